@@ -19,6 +19,8 @@ os.environ.update(
     SIGNING_SECRET="signing",
     INTEGRATIONS_SECRET="integrations",
     CONNECTIONS_URL="http://127.0.0.1:1",
+    WEBSOCKET_URL="ws://127.0.0.1:1",
+    REPORT_DEAD_LETTER_QUEUE="REPORT_DEAD_LETTER_QUEUE",
     POWERTOOLS_SERVICE_NAME="segue",
 )
 CONTEXT = SimpleNamespace(aws_request_id="00000000-0000-0000-0000-000000000000")
@@ -77,7 +79,7 @@ def last_said(sender: str) -> list[str]:
 
 def use_virtual_clock(*names: str) -> Any:
     """Pauses then take no time."""
-    from segue.adapters.memory import VirtualClock
+    from segue.in_memory import VirtualClock
 
     clock = VirtualClock()
     for name in names:

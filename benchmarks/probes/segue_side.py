@@ -55,18 +55,17 @@ def bare_calls() -> dict[str, float]:
 
 
 def engine() -> dict[str, float]:
-    from segue import wiring
-    from segue.model.dialogue import DialogueState, Turn
-    from segue.model.events import UserMessage
-    from segue.model.reply import Prompt
+    from segue.contracts.agent import AgentRequest
+    from segue.contracts.dialogue import DialogueState, Turn
+    from segue.contracts.events import UserMessage
 
-    agent, stored = wiring.agent(), ["{}"]
+    agent, stored = app("reply").agent, ["{}"]
 
     def turn(text: str) -> list[str]:
         dialogue = DialogueState.model_validate_json(stored.pop())
         message = UserMessage(content=text, message_id="m", channel="web")
-        dialogue.pending_turn = Turn(turn_id="t", user_messages=[message])
-        draft = agent.reply(Prompt("customer", "request", 1, "web", dialogue))
+        dialogue = dialogue.evolve(pending_turn=Turn(turn_id="t", user_messages=[message]))
+        draft = agent.reply(AgentRequest("customer", "request", 1, "web", dialogue))
         stored.append((draft.dialogue or dialogue).model_dump_json(exclude_none=True))
         return [segment.text for segment in draft.segments]
 

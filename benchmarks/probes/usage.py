@@ -42,8 +42,8 @@ def sqs_event(entries: list[dict[str, Any]]) -> dict[str, Any]:
 def usage() -> dict[str, dict[str, float]]:
     """Per turn. `turn` is ingest and reply together."""
     from segue import wiring
-    from segue.model.access import Caller
-    from segue.usecases.watching import watch
+    from segue.contracts.api import Caller
+    from segue.conversation.listeners import watch
 
     clock, draw = use_virtual_clock("ingest", "reply", "recover"), random.Random(0)
     start, batches = clock.now(), defaultdict(list)
@@ -54,7 +54,7 @@ def usage() -> dict[str, dict[str, float]]:
         clock.time = start - 60_000
         watch(app("ingest").ports, sender, 2 * start)
         whole_turn(clock, sender, SHIPPING)
-        wiring.sockets().add(sender, "connection", Caller("customer", sender, 2 * start))
+        wiring.sockets(app("ingest").env).add(sender, "connection", Caller("customer", sender, 2 * start))
         clock.time, shard = start + number * TURN_GAP_MS + draw.randrange(TURN_GAP_MS), draw.randrange(SHARDS)
         began = clock.now()
         with charged_to("turn"):

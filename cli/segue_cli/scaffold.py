@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 import segue
-from segue.model.base import Model, explain
+from segue.contracts.base import Model, explain
 from segue_cli.errors import CommandError
 from segue_cli.project import ROOT
 

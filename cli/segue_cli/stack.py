@@ -14,10 +14,10 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from segue.adapters.board import DynamoBoard
-from segue.adapters.dynamo_log import DynamoLog
-from segue.adapters.queues import Queue, SqsQueues
-from segue.model.jobs import SERVICES, Service
+from segue.aws.dynamo_log import DynamoLog
+from segue.aws.handover_list import DynamoHandoverList
+from segue.aws.queues import Queue, SqsQueues
+from segue.conversation.jobs import SERVICES, Service
 from segue_cli.errors import CommandError
 from segue_cli.local.layout import DEFAULT_DATA, READY_FILE, STACK_NAME, isolate
 
@@ -58,8 +58,8 @@ class Stack:
         return DynamoLog(self.client("dynamodb"), self.resources["LogTable"])
 
     @cached_property
-    def board(self) -> DynamoBoard:
-        return DynamoBoard(self.log.dynamodb, self.resources["DirectoryTable"])
+    def handover_list(self) -> DynamoHandoverList:
+        return DynamoHandoverList(self.log.dynamodb, self.resources["DirectoryTable"])
 
     @cached_property
     def queues(self) -> SqsQueues:

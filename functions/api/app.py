@@ -3,17 +3,20 @@
 from urllib.parse import urlencode
 
 from segue import wiring
-from segue.edge.http import Api
-from segue.edge.invocation import monitored
-from segue.model import api as models
-from segue.model.access import Caller
-from segue.model.events import for_customer
-from segue.usecases import erasure, handover, reads
+from segue.aws import environment
+from segue.aws.monitor import CloudWatchMonitor
+from segue.contracts import api as models
+from segue.contracts.api import Caller
+from segue.contracts.events import for_customer
+from segue.contracts.settings import load_settings
+from segue.conversation import erasure, handover, reads
+from segue.http.api import Api
 
-wiring.connect("secretsmanager")
-ports, board = wiring.ports(wiring.bot_settings()), wiring.board()
-api = Api()
-handler = monitored(api.handle)
+env, monitor = environment.Api.read(), CloudWatchMonitor()
+ports, handover_list = wiring.ports(env, load_settings(), monitor), wiring.handover_list(env)
+tokens = wiring.tokens(env)
+api = Api(tokens, monitor)
+handler = monitor.handler(api.handle)
 
 
 @api.route("GET /v1/events", models.EventsQuery, models.EventsPage, tokens=("operator", "customer"))
@@ -47,7 +50,7 @@ def get_turns(caller: Caller, query: models.TurnsQuery) -> models.TurnsPage:
 @api.route("GET /v1/handovers", models.PageQuery, models.HandoversPage, tokens=("operator",))
 def get_handovers(caller: Caller, query: models.PageQuery) -> models.HandoversPage:
     """List the conversations that people have, longest waiting first."""
-    return board.page(query)
+    return handover_list.page(query)
 
 
 @api.route("POST /v1/mode", models.ModeRequest, models.ModeAnswer, tokens=("operator",))
@@ -68,13 +71,13 @@ def post_human_message(caller: Caller, request: models.HumanMessageRequest) -> m
 def post_token(caller: Caller, request: models.TokenRequest) -> models.TokenAnswer:
     """Make a short-lived token for a customer's or an operator's browser."""
     name = request.sender_id or request.operator or ""
-    token, expires_at = wiring.tokens.issue("customer" if request.sender_id else "operator", name)
+    token, expires_at = tokens.issue("customer" if request.sender_id else "operator", name)
     # A browser can set no header on a WebSocket.
-    url = f"{wiring.setting('WEBSOCKET_URL')}?{urlencode({'token': token})}"
+    url = f"{env.websocket_url}?{urlencode({'token': token})}"
     return models.TokenAnswer(token=token, expires_at=expires_at, websocket_url=url)
 
 
 @api.route("DELETE /v1/conversation", models.Sender, None, status=204)
 def delete_conversation(caller: Caller, query: models.Sender) -> None:
     """Erase a conversation. The sender starts afresh."""
-    erasure.erase(ports, query.sender_id)
+    erasure.erase(ports, handover_list, query.sender_id)

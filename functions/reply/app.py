@@ -4,11 +4,14 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from segue import wiring
-from segue.edge.invocation import monitored
-from segue.model.base import Json, Model
-from segue.usecases.reply import advance
+from segue.aws import environment
+from segue.aws.monitor import CloudWatchMonitor
+from segue.contracts.base import Json, Model
+from segue.contracts.settings import load_settings
+from segue.conversation.reply import advance
 
-ports, agent = wiring.ports(wiring.bot_settings()), wiring.agent()
+env, settings, monitor = environment.Reply.read(), load_settings(), CloudWatchMonitor()
+ports, agent = wiring.ports(env, settings, monitor), wiring.agent(env, settings)
 
 
 class Task(Model):
@@ -17,10 +20,10 @@ class Task(Model):
     generation: int
 
 
-@monitored
+@monitor.handler
 def handler(event: Json) -> Json:
     task = Task.model_validate(event)
     progress = advance(ports, agent, task.sender_id, task.generation, woken=task.step == "deliver")
-    wiring.monitor.ended(task.step, status=progress.status)
+    monitor.ended(task.step, status=progress.status)
     wake_at = datetime.fromtimestamp(progress.wake_at // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     return {"sender_id": task.sender_id, "generation": task.generation, "status": progress.status, "wake_at": wake_at}

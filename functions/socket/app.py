@@ -1,17 +1,18 @@
 """Admits a WebSocket connection to one conversation. Later frames from it are only keep-alives."""
 
 from segue import wiring
-from segue.edge.invocation import monitored
-from segue.model.base import Json
-from segue.model.errors import Forbidden, Refusal
-from segue.model.settings import Settings
-from segue.usecases.watching import watch
+from segue.aws import environment
+from segue.aws.monitor import CloudWatchMonitor
+from segue.contracts.base import Json
+from segue.contracts.errors import Forbidden, Refusal
+from segue.contracts.settings import Settings
+from segue.conversation.listeners import watch
 
-wiring.connect("secretsmanager")
-ports, sockets = wiring.ports(Settings()), wiring.sockets()
+env, monitor = environment.Socket.read(), CloudWatchMonitor()
+ports, sockets, tokens = wiring.ports(env, Settings(), monitor), wiring.sockets(env), wiring.tokens(env)
 
 
-@monitored
+@monitor.handler
 def handler(event: Json) -> Json:
     context, status = event["requestContext"], 200
     try:
@@ -19,12 +20,12 @@ def handler(event: Json) -> Json:
             admit(context["connectionId"], event.get("queryStringParameters") or {})
     except Refusal as refusal:
         status = refusal.status
-    wiring.monitor.logger.info("socket", route=context["routeKey"], status=status)
+    monitor.logger.info("socket", route=context["routeKey"], status=status)
     return {"statusCode": status}
 
 
 def admit(connection_id: str, query: dict[str, str]) -> None:
-    caller = wiring.tokens.identify(query.get("token", ""))
+    caller = tokens.identify(query.get("token", ""))
     if caller.role == "key":
         raise Forbidden("token: the API key does not belong in a URL")
     sender_id = query.get("sender_id") or (caller.name if caller.role == "customer" else "")

@@ -10,12 +10,12 @@ from types import SimpleNamespace
 import pytest
 from websockets.sync.client import connect
 
-from segue.adapters.dynamo_log import encode
-from segue.adapters.memory import Recorder, VirtualClock, memory_ports
-from segue.model.api import MessageRequest
-from segue.model.log import Item
-from segue.model.settings import Settings
-from segue.usecases.ingest import accept_message
+from segue.aws.dynamo_log import encode
+from segue.contracts.api import MessageRequest
+from segue.contracts.settings import Settings
+from segue.conversation.ingest import accept_message
+from segue.conversation.stored_format import Item
+from segue.in_memory import Recorder, VirtualClock, memory_ports
 from segue_cli.project import ROOT
 from segue_cli.stack import Stack
 from tests.support.peer import says
@@ -83,7 +83,7 @@ def go_wrong(served, peer, aws):
     # Messages that were stored two minutes ago by a function that died before it could start their replies.
     dying = replace(memory_ports(Settings(), VirtualClock(int(time.time() - 120) * 1000), Recorder()), log=aws.log)
     for sender in ("lost-1", "lost-2", "lost-3"):
-        accept_message(dying, MessageRequest(sender_id=sender, text=PRIVATE))
+        accept_message(dying, Recorder(), MessageRequest(sender_id=sender, text=PRIVATE))
         check = json.dumps({"sender_id": sender, "generation": 1})
         aws.client("sqs").send_message(QueueUrl=aws.resources["CheckQueue"], MessageBody=check, DelaySeconds=0)
 

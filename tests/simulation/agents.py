@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from segue.model.commands import CannotHandle, Courtesy, HandOver, SetSlot, StartFlow
-from segue.model.dialogue import TaskContext
-from segue.model.errors import CallFailed
-from segue.model.grammar import FlowConfig
-from segue.model.reply import ActionResult, Draft, Segment
-from segue.usecases.flow_agent import FlowAgent
-from tests.flows.chat import ask, branch, do, flow, say
+from segue.bot.agent import FlowAgent
+from segue.bot.commands import CannotHandle, Courtesy, HandOver, SetSlot, StartFlow
+from segue.bot.grammar import FlowConfig
+from segue.contracts.agent import ActionResult, Draft
+from segue.contracts.dialogue import TaskContext
+from segue.contracts.errors import CallFailed
+from segue.contracts.segments import Segment
+from tests.bot.flows.chat import ask, branch, do, flow, say
 
 TIMEOUT_MS = 8000
 
@@ -32,7 +33,9 @@ class Answered:
 
     def __str__(self):
         draft = self.draft
-        wishes = ["then hand over"] * bool(draft.handoff) + ([f"then {draft.action.name}"] if draft.action else [])
+        wishes = ["then hand over"] * bool(draft.handover_reason) + (
+            [f"then {draft.action.name}"] if draft.action else []
+        )
         return " ".join([str([segment.text for segment in draft.segments]), *wishes])
 
 
@@ -42,28 +45,28 @@ class RemoteAgent:
     def __init__(self, world):
         self.world = world
 
-    def reply(self, prompt):
-        task, messages = prompt.dialogue.active_task, [message.content for message in prompt.messages]
-        asked = Asked(prompt.generation, messages, None, prompt.request_id, prompt.channel, task and task.flow_id)
+    def reply(self, request):
+        task, messages = request.dialogue.active_task, [message.content for message in request.messages]
+        asked = Asked(request.generation, messages, None, request.request_id, request.channel, task and task.flow_id)
         try:
-            asked.history = prompt.history()
+            asked.history = request.history()
         except Exception as error:
             self.world.begin("agent", asked).error = error
             raise
-        return self.world.call("agent", asked, TIMEOUT_MS, self.answer(prompt)).draft
+        return self.world.call("agent", asked, TIMEOUT_MS, self.answer(request)).draft
 
 
 class ScriptedAgent(RemoteAgent):
     wordings = ("hello",)
 
-    def answer(self, prompt):
+    def answer(self, request):
         world, name = self.world, f"a{self.world.new_id()}"
         segments = [
             Segment(segment_id=f"{name}-{n}", text=f"{name} says part {n}.", delay_after=world.pick(0, 200, 900, 2500))
             for n in range(world.pick(0, 1, 1, 2, 2, 3, 3))
         ]
-        state = prompt.dialogue.model_copy(update={"active_task": TaskContext(flow_id=name)}) if segments else None
-        return Answered(Draft(segments, state, handoff="agent" if world.chance(0.2) else None), name)
+        state = request.dialogue.model_copy(update={"active_task": TaskContext(flow_id=name)}) if segments else None
+        return Answered(Draft(segments, state, handover_reason="agent" if world.chance(0.2) else None), name)
 
 
 _ORDER, _PAID = ask("order"), say("Paid, ticket {{ slots.ticket }}!")
@@ -104,8 +107,8 @@ class RefundAgent(RemoteAgent):
         self.flows = FlowAgent(REFUND_BOT, "en", _understand, self)
         self.perform, self.resume = self.flows.perform, self.flows.resume
 
-    def answer(self, prompt):
-        return Answered(self.flows.reply(prompt))
+    def answer(self, request):
+        return Answered(self.flows.reply(request))
 
     def is_read_only(self, name):
         return False

@@ -2,13 +2,15 @@
 
 from functools import partial
 
-from segue.model.errors import CallFailed
-from segue.usecases.message_reporter import Outcome, Queued, forward
-from segue.usecases.ports import Ports
-from segue.usecases.recover import LOOK_AGAIN_SECONDS, recover
-from segue.usecases.relay import relay
-from segue.usecases.reply import Progress, advance
-from tests.simulation.ports import Outlets, RemoteBoard, RemoteLog
+from segue.channels.registry import channel_registry
+from segue.contracts.errors import CallFailed
+from segue.conversation.listeners import commit_listeners
+from segue.conversation.ports import Ports
+from segue.conversation.recovery import LOOK_AGAIN_SECONDS, recover
+from segue.conversation.reply import Progress, advance
+from segue.reporting.message_reporter import Outcome, Queued, forward
+from segue.reporting.relay import relay
+from tests.simulation.ports import Outlets, RemoteHandoverList, RemoteLog
 
 FUNCTION_MS = 29_000
 REPLY_FUNCTION_MS = 180_000
@@ -30,7 +32,9 @@ class Cloud:
         self.world, self.agent = world, agent
         outlets = Outlets(world)
         log = RemoteLog(world, self._stream)
-        self.ports = Ports(settings, log, world, world.new_id, self, outlets, outlets, RemoteBoard(world), outlets)
+        channels, listeners = channel_registry(settings, outlets.send), commit_listeners(world, outlets, outlets)
+        self.ports = Ports(settings, log, world, world.new_id, channels, listeners, outlets)
+        self.handover_list = RemoteHandoverList(world)
         self.services = ReportServices(world)
         # Reports cost a third of a schedule and touch nothing else, so most stacks have no URL for them.
         self.reported_to = world.pick((), (), SERVICES)
@@ -89,12 +93,12 @@ class Cloud:
         self._relay_batch(batch)
 
     def _relay_batch(self, batch):
-        step = partial(relay, batch, self.reported_to, self, self.ports.board)
+        step = partial(relay, batch, self.reported_to, self, self.handover_list)
         while batch and not isinstance(self.world.invoke("relay", FUNCTION_MS, step), int):
             self.world.wait(1000)
 
     def _check(self, check):
-        step = partial(recover, self.ports, check, self.agent.thinking_ms)
+        step = partial(recover, self.ports, self, check, self.agent.thinking_ms)
         if self.world.strikes("check backlog"):
             self.world.wait(BACKLOG_MS)
         for _ in range(CHECK_RECEIVES):

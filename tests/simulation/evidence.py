@@ -32,7 +32,10 @@ class Evidence:
         self.settings, self.refused_seq = cloud.ports.settings, cloud.services.refused_seq
         self.reported = bool(cloud.reported_to)
         self.scripted = isinstance(cloud.agent, ScriptedAgent)
-        self.table, self.listed = cloud.ports.log.table.items[SENDER], cloud.ports.board.table.controls.get(SENDER)
+        self.table, self.listed = (
+            cloud.ports.log.table.items[SENDER],
+            cloud.handover_list.table.controls.get(SENDER),
+        )
         self.events = record.events()
         self._by_type = {}
         # What stops a reply: a newer message, a handover or an erasure.

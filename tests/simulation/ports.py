@@ -1,7 +1,7 @@
 """The in-memory ports, put at the far end of a network."""
 
-from segue.adapters.memory import MemoryBoard, MemoryLog
-from segue.model.errors import CallFailed
+from segue.contracts.errors import CallFailed
+from segue.in_memory import MemoryHandoverList, MemoryLog
 from tests.simulation.record import Put
 from tests.simulation.scheduler import Restless
 from tests.simulation.world import AwsError
@@ -60,9 +60,9 @@ class RemoteLog:
         return result
 
 
-class RemoteBoard:
+class RemoteHandoverList:
     def __init__(self, world):
-        self.world, self.table = world, MemoryBoard()
+        self.world, self.table = world, MemoryHandoverList()
 
     def update(self, sender_id, control):
         self.world.hop()
@@ -76,11 +76,11 @@ class Outlets:
     def __init__(self, world):
         self.world = world
 
-    def send(self, body):
+    def send(self, body, seconds):
         if body["type"] == "typing":
-            self.world.call("typing", None, 500)
+            self.world.call("typing", None, round(seconds * 1000))
         else:
-            self.world.call("send", body, 5000, answer="ok")
+            self.world.call("send", body, seconds * 1000, answer="ok")
 
     def push(self, sender_id, frames):
         self.world.record.pushed.update(frame["seq"] for frame in frames if "seq" in frame)

@@ -6,7 +6,7 @@ The log's length serves as a logical clock: "position 7" is the moment at which 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from segue.model.log import Commit, Item
+from segue.conversation.stored_format import Commit, Item
 from tests.simulation.scheduler import START
 
 SENDER = "customer"
@@ -100,5 +100,5 @@ def _commit(item):
     if commit.plan:
         parts.append(f"plan {[segment.text for segment in commit.plan.segments]}")
     if control.effect:
-        parts.append(f"{control.effect.kind} in flight since #{control.effect.claim}")
+        parts.append(f"{control.effect.kind} in flight since #{control.effect.claim_position}")
     return "; ".join(parts)

@@ -46,7 +46,7 @@ def _play(world):
     settings = workload.settings(world)
     agent = world.pick(ScriptedAgent, ScriptedAgent, RefundAgent)(world)
     cloud = Cloud(world, settings, agent)
-    people = workload.People(world, cloud.ports, agent.wordings)
+    people = workload.People(world, cloud, agent.wordings)
     world.note(f"{type(agent).__name__}, merge window {settings.merge_window_ms} ms, faults:", list(world.faults))
     world.spawn(people.act)
     world.scheduler.run()

@@ -1,17 +1,19 @@
 """The simulation can fail: with any one of the protocol's rules taken out, it finds a broken promise."""
 
+import ast
 import inspect
 import textwrap
 
 import pytest
 
-from segue.adapters.memory import MemoryBoard, MemoryLog
-from segue.rules import effects, interrupt_manager, planning, progress, segment_dispatcher
-from segue.rules import session_mode_manager as modes
-from segue.rules.conversation import Conversation
-from segue.usecases import relay, watching
-from segue.usecases.reply import _Worker
-from segue.usecases.tail import Tail
+from segue.conversation import listeners as watching
+from segue.conversation.change import Conversation
+from segue.conversation.reply import _Worker
+from segue.conversation.rules import effects, interrupt_manager, planning, progress, segment_dispatcher, unseen
+from segue.conversation.rules import session_mode_manager as modes
+from segue.conversation.writer import ConversationWriter
+from segue.in_memory import MemoryHandoverList, MemoryLog
+from segue.reporting import relay
 from tests.simulation.schedule import simulate
 
 MAX_SCHEDULES = 5000
@@ -27,18 +29,18 @@ MUTATIONS = {
         "P2 P5", progress.next_step, "control.generation != generation", "False",
     ),
     "decide again after a conflict": (
-        "P1 P2 P4 chain", Tail._store,
-        "if not ports.log.append(item):\n        return False",
-        "while not ports.log.append(item):\n        item = item._replace(position=item.position + 1)",
+        "P1 P2 P4 chain", ConversationWriter._store,
+        "if not self.ports.log.append(item):\n        return False",
+        "while not self.ports.log.append(item):\n        item = item._replace(position=item.position + 1)",
     ),
     "load again after the merge window": (
-        "P5 P6", _Worker._sleep_until, "self.tail.forget()", "pass",
+        "P5 P6", _Worker._sleep_until, "self.writer.forget()", "pass",
     ),
     "load again after waiting for an effect": (
-        "P5", _Worker.run, "self.tail.forget()", "pass",
+        "P5", _Worker.run, "self.writer.forget()", "pass",
     ),
     "load again before the agent's second try": (
-        "P5 P6", _Worker._think, "like the first.\n            self.tail.forget()", "",
+        "P5 P6", _Worker._look_again, "self.writer.forget()", "pass",
     ),
     "a put knows its own writer token": (
         "P1", MemoryLog.append,
@@ -56,22 +58,22 @@ MUTATIONS = {
         "erasure", Conversation.forwards, "max(first, self.control.floor)", "max(first, 1)",
     ),
     "a watcher's mark is committed": (
-        "live", watching.watch, "SLACK_MS, True", "SLACK_MS, False",
+        "live", watching.watch, "SPARE_WATCH_MS, True", "SPARE_WATCH_MS, False",
     ),
     "the list keeps the newest seq": (
-        "list", MemoryBoard.update, "key=lambda each: each.seq", "key=lambda each: each is control",
+        "list", MemoryHandoverList.update, "key=lambda each: each.seq", "key=lambda each: each is control",
     ),
     "a plan needs its generation to stand": (
-        "P1 P2 P5 P6", _Worker._use,
+        "P1 P2 P5 P6", _Worker._use_draft,
         "change.control != self.control",
         "change.control != self.control and "
         "(change.control.generation == self.generation or not change.control.turn)",
     ),
     "a generation is planned once": (
-        "P1 P5", _Worker._use, "change.control != self.control", "change.control.generation != self.generation",
+        "P1 P5", _Worker._use_draft, "change.control != self.control", "change.control.generation != self.generation",
     ),
     "a user message is followed by a check": (
-        "rest", relay._opens_work, '_has(commit, "user_message")', "False",
+        "rest", relay._opens_work, 'commit.has_event("user_message")', "False",
     ),
     "a person's claim is followed by a check": (
         "rest", relay._opens_work, 'effect.kind == "human"', "False",
@@ -80,21 +82,22 @@ MUTATIONS = {
         "P8", planning.claim_action, "_save_state(change, draft)", "pass",
     ),
     "an action's claim consumes its messages": (
-        "P8 rest", planning.claim_action, '"unanswered_from": unanswered_from, ', "",
+        "P8 rest", planning.claim_action, "unanswered_from=left[0] if left else change.position, ", "",
     ),
     "a send is settled under a newer generation": (
         "P4", effects.release,
         "change.control.effect != effect", "change.control.effect != effect or "
-        "effect.generation != change.control.generation and change.now < effect.lease_until",
+        "change.conversation.at(effect.claim_position).control.generation != change.control.generation "
+        " and change.now < effect.lease_until",
     ),
     "only the claim in flight is settled": (
         "P2 P3 P4 P5 erasure", effects.release, "change.control.effect != effect", "False",
     ),
     "an outcome outlives a fallback": (
-        "P8", planning._shaped, "_with_owed(change, segments)", "segments",
+        "P8", planning._shaped, "unseen.with_owed(change, segments)", "segments",
     ),
     "an outcome outlives its session": (
-        "P8", modes.renew_session, "owed(change.undelivered)", "[]",
+        "P8", unseen.keep_only_owed, "owed_outcomes(change)", "[]",
     ),
     "a lapsed send counts as a try": (
         "P3", progress._end_lapsed,
@@ -108,20 +111,23 @@ MUTATIONS = {
         "P8", planning.claim_action_again, "lapsed.key", "lapsed.key + '0'",
     ),
     "a handover clears the unanswered messages": (
-        "P6", modes.hand_over, "control.question_seen = None,", "control.question_seen = control.turn,",
+        "P6", modes.hand_over, "= (None, None)", "= (control.turn, None)",
     ),
     "the bot's handover outlives an interruption": (
-        "P6", interrupt_manager.accept, "modes.end_reply(change)", "control.handoff = None",
+        "P6", interrupt_manager.accept, "modes.end_reply(change)", "control.handover_reason = None",
     ),
     "the bot's handover outlives a failed send": (
         "P6", segment_dispatcher.abandon,
-        "modes.end_reply(change)", "change.control.handoff = None; modes.end_reply(change)",
+        "modes.end_reply(change)", "change.control.handover_reason = None; modes.end_reply(change)",
     ),
 }  # fmt: skip
 
 
 def mutated(function, old, new):
-    source = textwrap.dedent(inspect.getsource(function))
+    """The text is matched against the function as Python prints it, so comments and line breaks do not matter."""
+    [tree] = ast.parse(textwrap.dedent(inspect.getsource(function))).body
+    tree.body = tree.body[bool(ast.get_docstring(tree)) :]
+    source, old = ast.unparse(tree), old.replace('"', "'")
     assert source.count(old) == 1, f"{function.__qualname__} has changed: update its mutation"
     defined = {}
     exec(source.replace(old, new), function.__globals__, defined)

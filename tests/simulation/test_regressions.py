@@ -2,19 +2,20 @@
 
 import pytest
 
-from segue.adapters.memory import Recorder, VirtualClock, memory_ports
-from segue.model.api import EventsQuery, HumanMessageRequest, MessageRequest, ModeRequest
-from segue.model.dialogue import DialogueState
-from segue.model.errors import CallFailed, Undelivered
-from segue.model.jobs import Report
-from segue.model.reply import ActionCall, ActionResult, Draft, Segment
-from segue.model.settings import ChannelSettings, Settings
-from segue.usecases.erasure import erase
-from segue.usecases.handover import send_human_message, set_mode
-from segue.usecases.ingest import accept_message
-from segue.usecases.message_reporter import Queued, forward
-from segue.usecases.reads import read_events
-from segue.usecases.reply import advance
+from segue.contracts.agent import ActionCall, ActionResult, Draft
+from segue.contracts.api import EventsQuery, HumanMessageRequest, MessageRequest, ModeRequest
+from segue.contracts.dialogue import DialogueState
+from segue.contracts.errors import CallFailed, Undelivered
+from segue.contracts.segments import Segment
+from segue.contracts.settings import ChannelSettings, Settings
+from segue.conversation.erasure import erase
+from segue.conversation.handover import send_human_message, set_mode
+from segue.conversation.ingest import accept_message
+from segue.conversation.jobs import Report
+from segue.conversation.reads import read_events
+from segue.conversation.reply import advance
+from segue.in_memory import MemoryHandoverList, Recorder, VirtualClock, memory_ports
+from segue.reporting.message_reporter import Queued, forward
 
 SENDER = "customer"
 CHANNELS = {"chat": ChannelSettings(typing=True), "sms": ChannelSettings(max_bytes=8)}
@@ -26,19 +27,19 @@ class Desk(Recorder):
     def __init__(self):
         super().__init__()
         self.ports = memory_ports(Settings(channels=CHANNELS), VirtualClock(0), self)
-        self.during_send, self.prompts = [], []
+        self.during_send, self.requests = [], []
 
-    def send(self, body):
-        super().send(body)
+    def send(self, body, seconds):
+        super().send(body, seconds)
         if self.during_send:
             self.during_send.pop(0)()
 
-    def reply(self, prompt):
-        self.prompts.append(prompt)
+    def reply(self, request):
+        self.requests.append(request)
         return Draft([])
 
     def write(self, text, channel="web"):
-        return accept_message(self.ports, MessageRequest(sender_id=SENDER, text=text, channel=channel)).generation
+        return accept_message(self.ports, self, MessageRequest(sender_id=SENDER, text=text, channel=channel)).generation
 
     def set_mode(self, mode):
         set_mode(self.ports, ModeRequest(sender_id=SENDER, mode=mode))
@@ -57,7 +58,7 @@ def test_a_handover_during_the_typing_notice_stops_the_agent_call():
     desk = Desk()
     desk.during_send = [lambda: desk.set_mode("HUMAN_ACTIVE")]
     assert advance(desk.ports, desk, SENDER, desk.write("hello", "chat")).status == "superseded"
-    assert desk.prompts == []
+    assert desk.requests == []
 
 
 def refuse():
@@ -92,7 +93,7 @@ def test_the_status_service_learns_of_a_hand_back_that_was_erased_in_the_queue()
     desk, posted = Desk(), []
     desk.set_mode("HUMAN_ACTIVE")
     desk.set_mode("BOT_ACTIVE")
-    erase(desk.ports, SENDER)
+    erase(desk.ports, MemoryHandoverList(), SENDER)
     hand_back = Report(service="status", sender_id=SENDER, first=2, last=2)
     forward(desk.ports, lambda body, webhook_id: posted.append(body), [Queued(hand_back, tries=1)])
     assert posted == [{"session_id": None, "sender_id": SENDER, "mode": "BOT_ACTIVE", "seq": 30}]
@@ -104,10 +105,10 @@ class AsksAfterPaying:
     def __init__(self, during_action):
         self.during_action, self.paid = during_action, False
 
-    def reply(self, prompt):
+    def reply(self, request):
         if self.paid:
             raise CallFailed("down")
-        return Draft([], prompt.dialogue, action=ActionCall(name="pay"), consumed=1)
+        return Draft([], request.dialogue, action=ActionCall(name="pay"), consumed=1)
 
     def perform(self, call, sender_id, idempotency_key):
         self.paid = True

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from segue.adapters.tokens import TOKEN_LIFE_MS
-from segue.model.api import EventsQuery, HumanMessageRequest, MessageRequest, ModeRequest
-from segue.model.settings import ChannelSettings, Settings
-from segue.usecases.erasure import erase
-from segue.usecases.handover import send_human_message, set_mode
-from segue.usecases.ingest import accept_message
-from segue.usecases.reads import read_events
-from segue.usecases.watching import watch
+from segue.contracts.api import EventsQuery, HumanMessageRequest, MessageRequest, ModeRequest
+from segue.contracts.settings import ChannelSettings, Settings
+from segue.conversation.erasure import erase
+from segue.conversation.handover import send_human_message, set_mode
+from segue.conversation.ingest import accept_message
+from segue.conversation.listeners import watch
+from segue.conversation.reads import read_events
+from segue.http.tokens import TOKEN_LIFE_MS
 from tests.simulation.cloud import FUNCTION_MS
 from tests.simulation.record import SENDER
 
@@ -32,8 +32,8 @@ def settings(world):
 
 
 class People:
-    def __init__(self, world, ports, wordings):
-        self.world, self.ports, self.wordings = world, ports, wordings
+    def __init__(self, world, cloud, wordings):
+        self.world, self.cloud, self.ports, self.wordings = world, cloud, cloud.ports, wordings
         self.channels = world.pick(
             ["web"], ["web"], ["hook"], ["hook"], ["sms"], ["chat"], ["web", "sms"], ["web", "hook"]
         )
@@ -70,7 +70,7 @@ class People:
             channel=world.pick(*self.channels),
             object={"type": "card", "id": number} if world.chance(0.05) else None,
         )
-        self._post("message", accept_message, request)
+        self._post("message", lambda ports, request: accept_message(ports, self.cloud, request), request)
 
     def write_as_person(self):
         world, number = self.world, self.world.new_id()
@@ -105,7 +105,7 @@ class People:
         self._request("watch", lambda ports, until: watch(ports, SENDER, until), until)
 
     def erase(self):
-        self._request("erase", erase, SENDER)
+        self._request("erase", lambda ports, sender: erase(ports, self.cloud.handover_list, sender), SENDER)
         self.read()
 
     def read(self):

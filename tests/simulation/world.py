@@ -3,7 +3,7 @@
 from itertools import count
 from random import Random
 
-from segue.model.errors import CallFailed, Refusal
+from segue.contracts.errors import CallFailed, Refusal
 from tests.simulation.record import Call, Record, Worker
 from tests.simulation.scheduler import Restless, Scheduler
 

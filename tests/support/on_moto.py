@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 
 import boto3
 
+from segue import wiring
+from segue.aws.clients import client
 from segue_cli.project import ROOT
 from tests.ops.template import written
 
@@ -34,16 +36,16 @@ def create_resources():
         "CHECK_QUEUE": sqs.create_queue(QueueName="checks")["QueueUrl"],
         "REPORT_QUEUE": sqs.create_queue(QueueName="reports.fifo", Attributes=fifo)["QueueUrl"],
         "REPORT_DEAD_LETTER_QUEUE": sqs.create_queue(QueueName="dead.fifo", Attributes=fifo)["QueueUrl"],
+        "STATE_MACHINE": "machine",
+        "CONNECTIONS_URL": "http://127.0.0.1:1",
         "WEBSOCKET_URL": "wss://socket.example/live",
     } | {f"{name}_SECRET": secrets.create_secret(Name=name, SecretString=text)["ARN"] for name, text in values.items()}
 
 
 def load_functions(*names):
-    """As at a cold start, since the wiring reads the environment when it is imported."""
-    for module in ("segue.wiring", "segue.edge.http", "segue.edge.invocation"):
-        sys.modules.pop(module, None)
-    vars(sys.modules["segue"]).pop("wiring", None)
-    importlib.import_module("segue.adapters.aws").client.cache_clear()
+    """As at a cold start."""
+    client.cache_clear()
+    wiring._secret_store.cache_clear()
     apps = {}
     for name in names:
         spec = importlib.util.spec_from_file_location(f"{name}_app", ROOT / "functions" / name / "app.py")

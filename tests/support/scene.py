@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 
-from segue.adapters.memory import Recorder, VirtualClock, memory_ports
-from segue.adapters.tokens import TOKEN_LIFE_MS
-from segue.model.api import EventsQuery, HumanMessageRequest, MessageRequest, ModeRequest, Sender
-from segue.model.dialogue import TaskContext
-from segue.model.jobs import Check
-from segue.model.reply import ActionCall, ActionResult, Draft, Segment
-from segue.model.settings import Settings
-from segue.usecases import erasure, handover, reads
-from segue.usecases.ingest import accept_message
-from segue.usecases.recover import recover
-from segue.usecases.reply import advance
-from segue.usecases.watching import watch
+from segue.contracts.agent import ActionCall, ActionResult, Draft
+from segue.contracts.api import EventsQuery, HumanMessageRequest, MessageRequest, ModeRequest, Sender
+from segue.contracts.dialogue import TaskContext
+from segue.contracts.segments import Segment
+from segue.contracts.settings import Settings
+from segue.conversation import erasure, handover, reads
+from segue.conversation.ingest import accept_message
+from segue.conversation.jobs import Check
+from segue.conversation.listeners import watch
+from segue.conversation.recovery import recover
+from segue.conversation.reply import advance
+from segue.http.tokens import TOKEN_LIFE_MS
+from segue.in_memory import MemoryHandoverList, Recorder, VirtualClock, memory_ports
 
 SENDER = "customer"
 
@@ -44,7 +45,8 @@ class Scene:
         self.channel, self.replies = channel, replies or {}
         self.clock, self.recorder = VirtualClock(1_800_000_000_000), Recorder()
         self.ports = memory_ports(Settings(**settings), self.clock, self.recorder)
-        self.prompts, self.histories, self.action_keys = [], [], []
+        self.handover_list = MemoryHandoverList()
+        self.requests, self.histories, self.action_keys = [], [], []
         self._steps = defaultdict(list)
         for name, port in [("append", self.ports.log), ("find", self.ports.log), ("send", self.recorder)]:
             setattr(port, name, self._hooked(name, getattr(port, name)))
@@ -67,14 +69,14 @@ class Scene:
 
     # The agent.
 
-    def reply(self, prompt):
-        self.prompts.append(prompt)
-        self.histories.append([message["content"] for message in prompt.history()])
+    def reply(self, request):
+        self.requests.append(request)
+        self.histories.append([message["content"] for message in request.history()])
         self._step("agent")
-        texts = [message.content for message in prompt.messages]
+        texts = [message.content for message in request.messages]
         if "refund" in texts:
-            prompt.dialogue.active_task = TaskContext(flow_id="refund")
-            return Draft([], prompt.dialogue, action=ActionCall(name="refund"), consumed=texts.index("refund") + 1)
+            dialogue = request.dialogue.evolve(active_task=TaskContext(flow_id="refund"))
+            return Draft([], dialogue, action=ActionCall(name="refund"), consumed=texts.index("refund") + 1)
         return self.replies.get(texts[-1]) or draft("re:" + "+".join(texts)) if texts else Draft([])
 
     def perform(self, call, sender_id, idempotency_key):
@@ -84,13 +86,14 @@ class Scene:
 
     def resume(self, dialogue, result, sender_id):
         self._step("resume")
-        dialogue.active_task = None
-        return Draft([Segment(text="refunded", kind="outcome")], dialogue)
+        return Draft([Segment(text="refunded", kind="outcome")], dialogue.evolve(active_task=None))
 
     # What happens.
 
     def say(self, text, **fields):
-        return accept_message(self.ports, MessageRequest(sender_id=SENDER, text=text, channel=self.channel, **fields))
+        return accept_message(
+            self.ports, self.recorder, MessageRequest(sender_id=SENDER, text=text, channel=self.channel, **fields)
+        )
 
     def step(self, generation=None):
         """One state of an execution: Respond or Deliver, and the Wait after it."""
@@ -120,13 +123,15 @@ class Scene:
         return handover.send_human_message(self.ports, HumanMessageRequest(sender_id=SENDER, text=text, **fields))
 
     def erase(self):
-        erasure.erase(self.ports, SENDER)
+        erasure.erase(self.ports, self.handover_list, SENDER)
 
     def connect(self):
         watch(self.ports, SENDER, self.clock.now() + TOKEN_LIFE_MS)
 
     def check(self, generation=1, sweep=False):
-        return recover(self.ports, Check(sender_id=SENDER, generation=generation, sweep=sweep), thinking_ms=60_000)
+        return recover(
+            self.ports, self.recorder, Check(sender_id=SENDER, generation=generation, sweep=sweep), thinking_ms=60_000
+        )
 
     def wait(self, seconds):
         self.clock.sleep(seconds * 1000)

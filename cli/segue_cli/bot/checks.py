@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from segue.flows.catalog import BUILT_IN_ACTIONS, RESPOND, SYSTEM_FLOWS, SYSTEM_PREFIX, Catalog
-from segue.flows.templates import check_expression, check_template
-from segue.model.grammar import ActionStep, CollectStep, Flow, LinkStep, Slot, Step
-from segue.understanding.patterns import check_pattern
-from segue.understanding.slot_values import is_free_text
+from segue.bot.flows.catalog import BUILT_IN_ACTIONS, RESPOND, SYSTEM_FLOWS, SYSTEM_PREFIX, Catalog
+from segue.bot.flows.templates import check_expression, check_template
+from segue.bot.grammar import ActionStep, CollectStep, Flow, LinkStep, Slot, Step
+from segue.bot.understanding.patterns import check_pattern
+from segue.bot.understanding.slot_values import is_free_text
 from segue_cli.bot.actions_file import ActionsFile, read_actions
 from segue_cli.bot.flow_files import FlowFiles
 from segue_cli.bot.problems import Problem, Unreadable, suggest
@@ -156,7 +156,7 @@ class _FlowCheck:
             if not (from_action and name in self.actions.words):
                 remedy = suggest(name, self.files.slots, "Declare it under `slots:`.")
                 yield place.warning(f"unknown slot `{name}`", remedy)
-        elif not from_action and not Catalog(self.files.config, "en").card_type(name):
+        elif not from_action and not Catalog(self.files.config, "en")[self.flow_id].card_type(name):
             remedy = "Collect it here too: each flow has its own slots."
             yield place.warning(f"nothing in this flow fills slot `{name}`", remedy)
 

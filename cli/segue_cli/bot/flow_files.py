@@ -8,15 +8,14 @@ from typing import Any
 
 from pydantic import Field
 
-from segue.flows.catalog import RESPOND
-from segue.model.base import Json, Model
-from segue.model.grammar import ActionStep, CollectStep, Flow, FlowConfig, Response, Slot
-from segue.model.settings import Language
+from segue.bot.flows.catalog import RESPOND
+from segue.bot.grammar import ActionStep, CollectStep, Flow, FlowConfig, Response, Slot
+from segue.contracts.base import Json, Model
+from segue.contracts.language import Language, count_chinese
 from segue_cli.bot.problems import Problem, Unreadable
 from segue_cli.bot.validation import M, validate
 from segue_cli.bot.yaml_file import Place, read_yaml, typed, yaml_files
 
-_CHINESE_CHARACTER = re.compile(r"[\u3400-\u9fff]")
 _ENGLISH_WORD = re.compile(r"[A-Za-z]{2,}")
 _TEMPLATE_TAG = re.compile(r"\{[{%][^{}]*\}\}?")
 
@@ -57,7 +56,7 @@ class FlowFiles:
         if not self.config.flows:
             return None
         text = _TEMPLATE_TAG.sub("", " ".join(text for flow in self.config.flows.values() for text in _texts(flow)))
-        return "zh" if len(_CHINESE_CHARACTER.findall(text)) > len(_ENGLISH_WORD.findall(text)) else "en"
+        return "zh" if count_chinese(text) > len(_ENGLISH_WORD.findall(text)) else "en"
 
     def _add_slot(self, name: str, place: Place) -> None:
         slot = self._validate(Slot, place)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from segue.model.grammar import FlowConfig
-from segue.model.settings import Language, Settings
+from segue.bot.grammar import FlowConfig
+from segue.contracts.language import Language
+from segue.contracts.settings import Settings
 from segue_cli.bot.yaml_file import yaml_files
 
 LANGUAGES: tuple[Language, ...] = get_args(Language)

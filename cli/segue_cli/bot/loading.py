@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from segue.model.settings import Language, Settings
+from segue.contracts.language import Language
+from segue.contracts.settings import Settings
 from segue_cli.bot.checks import check_flows
 from segue_cli.bot.flow_files import FlowFiles
 from segue_cli.bot.folder import FLOWS, LANGUAGES, Bot

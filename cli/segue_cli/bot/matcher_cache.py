@@ -5,9 +5,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from segue import understanding
-from segue.model.base import digest
-from segue.understanding.matcher import Matcher
+from segue.bot import understanding
+from segue.bot.understanding.matcher import Matcher
+from segue.contracts.base import digest
 from segue_cli.bot.folder import Bot
 
 # Fewer train in about the time that a command takes to start.

@@ -6,8 +6,8 @@ Nodes are numbered, and the author's ids and texts appear only as escaped labels
 import re
 from collections.abc import Iterable, Iterator
 
-from segue.flows.catalog import RESPOND
-from segue.model.grammar import ActionStep, CollectStep, Flow, FlowConfig, LinkStep, Step
+from segue.bot.flows.catalog import RESPOND
+from segue.bot.grammar import ActionStep, CollectStep, Flow, FlowConfig, LinkStep, Step
 
 LABEL_CHARACTERS = 60
 

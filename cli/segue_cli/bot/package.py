@@ -1,10 +1,11 @@
-"""Writes a bot as it goes into its Lambda layer. `segue.adapters.bot_package` reads it back."""
+"""Writes a bot as it goes into its Lambda layer. `segue.bot.package` reads it back."""
 
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from segue.adapters import bot_package
+from segue.bot import package as bot_package
+from segue.contracts.settings import BOT_PACKAGE, SETTINGS_FILE
 from segue_cli.bot.folder import FLOWS, TESTS, Bot
 from segue_cli.bot.matcher_cache import matcher_for
 
@@ -13,11 +14,11 @@ _NEVER_PACKED = (".*", "*.env", "*~", "*.pyc", "__pycache__", "node_modules")
 
 def write_package(bot: Bot, out: Path) -> None:
     """Writes the package into `out`, which is the layer's `python/` folder, replacing an older one."""
-    package = out.resolve() / bot_package.NAME
+    package = out.resolve() / BOT_PACKAGE
     if package.exists():
         shutil.rmtree(package)
     (package / bot_package.OWN_FILES).mkdir(parents=True)
-    (package / bot_package.SETTINGS).write_text(bot.settings.model_dump_json(exclude_defaults=True), encoding="utf-8")
+    (package / SETTINGS_FILE).write_text(bot.settings.model_dump_json(exclude_defaults=True), encoding="utf-8")
     (package / bot_package.FLOWS).write_text(bot.config.model_dump_json(exclude_defaults=True), encoding="utf-8")
     (package / bot_package.MATCHER).write_bytes(matcher_for(bot).dumps())
     for file in _own_files(bot.folder, {bot.folder / TESTS, bot.folder / FLOWS, package.parent, package}):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 
-from segue.flows.catalog import LISTEN
-from segue.model.grammar import ActionStep, CollectStep, EndStep, Flow, LinkStep, StartStep, Step
+from segue.bot.flows.catalog import LISTEN
+from segue.bot.grammar import ActionStep, CollectStep, EndStep, Flow, LinkStep, StartStep, Step
 from segue_cli.bot.flow_files import FlowFiles
 from segue_cli.bot.problems import Problem, suggest
 from segue_cli.bot.yaml_file import Place

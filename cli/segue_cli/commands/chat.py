@@ -7,9 +7,9 @@ from contextlib import redirect_stdout, suppress
 from segue_cli.bot.folder import Bot
 from segue_cli.bot.options import add_bot_options, bot_from
 from segue_cli.errors import CommandError
-from segue_cli.rehearsal.chat import Chat, Speaker, labelled
-from segue_cli.rehearsal.json_chat import chat_in_json
-from segue_cli.rehearsal.stage import SkippingClock
+from segue_cli.in_memory.chat import Chat, Speaker, labelled
+from segue_cli.in_memory.json_chat import chat_in_json
+from segue_cli.in_memory.stack import SkippingClock
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         return chat_in_json(bot)
     if sys.stdin.isatty() and sys.stdout.isatty():
-        from segue_cli.rehearsal.terminal import chat_in_terminal  # prompt_toolkit is slow to import.
+        from segue_cli.in_memory.terminal import chat_in_terminal
 
         chat_in_terminal(bot)
     else:
@@ -47,4 +47,4 @@ def _print_transcript(bot: Bot) -> None:
             except UnicodeDecodeError:
                 raise CommandError(f"line {number} of the input is not UTF-8 text") from None
             if generation is not None:
-                chat.stage.reply(generation)
+                chat.stack.reply(generation)

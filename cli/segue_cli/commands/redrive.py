@@ -2,8 +2,8 @@
 
 import argparse
 
-from segue.adapters.queues import MAX_BATCH
-from segue.model.jobs import Report
+from segue.aws.queues import MAX_BATCH
+from segue.conversation.jobs import Report
 from segue_cli.progress import Progress
 from segue_cli.stack import add_stack_options, stack_from
 

@@ -5,8 +5,8 @@ import re
 import time
 from datetime import datetime
 
-from segue.model.log import Commit
-from segue.usecases.relay import relay
+from segue.conversation.stored_format import Commit
+from segue.reporting.relay import relay
 from segue_cli.progress import Progress
 from segue_cli.stack import add_stack_options, stack_from
 
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     with stack_from(args) as stack, Progress() as progress:
         for page in stack.log.scan():
             items = [item for item in page if item.body and Commit.model_validate_json(item.body).at >= args.since]
-            reports += relay(items, stack.services, stack.queues, stack.board)
+            reports += relay(items, stack.services, stack.queues, stack.handover_list)
             read, replayed = read + len(page), replayed + len(items)
             progress.show(f"Read {read} commits, replayed {replayed}, queued {reports} reports")
     return 0

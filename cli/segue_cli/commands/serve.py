@@ -28,8 +28,8 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
-from segue.adapters.deadline import within
-from segue.model.base import explain
+from segue.contracts.base import explain
+from segue.contracts.clock import within
 from segue_cli import layers
 from segue_cli.bot.options import add_bot_options, bot_from
 from segue_cli.errors import CommandError

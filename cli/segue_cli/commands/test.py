@@ -6,8 +6,8 @@ from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
 
-from segue.adapters.bot_package import assemble_agent
-from segue.model.grammar import ActionStep
+from segue.bot.grammar import ActionStep
+from segue.bot.package import assemble_agent
 from segue_cli.bot.actions_file import read_actions
 from segue_cli.bot.folder import TESTS, Bot
 from segue_cli.bot.loading import load_bot, refuse_errors, translations
@@ -17,9 +17,9 @@ from segue_cli.bot.problems import Problem, Unreadable, suggest
 from segue_cli.bot.validation import validate
 from segue_cli.bot.yaml_file import Place, read_yaml
 from segue_cli.errors import CommandError
-from segue_cli.rehearsal.player import Player, StubbedActions
-from segue_cli.rehearsal.script import Script, ScriptFile
-from segue_cli.rehearsal.stage import real_actions
+from segue_cli.in_memory.player import Player, StubbedActions
+from segue_cli.in_memory.script import Script, ScriptFile
+from segue_cli.in_memory.stack import real_actions
 
 
 class _Case(NamedTuple):

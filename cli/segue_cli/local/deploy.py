@@ -10,7 +10,7 @@ from typing import Any
 
 from samtranslator.yaml_helper import yaml_parse  # type: ignore[import-untyped]
 
-from segue.model.base import Json
+from segue.contracts.base import Json
 from segue_cli.errors import CommandError
 from segue_cli.local.layout import HTTP_API_ID, SOCKET_API_ID, SOCKET_STAGE, WARM_WORKERS, Launch, LocalSecrets
 from segue_cli.project import ROOT

@@ -1,4 +1,4 @@
-"""The emulator's process: serves ministack behind the door, deploys on it, and keeps the journal until told to stop."""
+"""The emulator's process: it serves ministack behind the gateway, deploys on it, and keeps the journal."""
 
 import asyncio
 import os
@@ -20,8 +20,8 @@ from ministack.core.lambda_runtime import execution_credentials  # type: ignore[
 
 from segue_cli.errors import CommandError
 from segue_cli.local.deploy import deploy, warm
-from segue_cli.local.door import Door
 from segue_cli.local.function_logs import FunctionLogs
+from segue_cli.local.gateway import LocalGateway
 from segue_cli.local.journal import Journal
 from segue_cli.local.layout import JOURNAL_FILE, LOG_FILE, READY_FILE, Launch, Ready, write_private
 from segue_cli.stack import Stack
@@ -64,8 +64,8 @@ def _end(launch: Launch) -> None:
 
 def _run(launch: Launch, serving: Event, stop: Event) -> None:
     front_port = _port(launch.front_fd)
-    door = Door(ministack, front_port, launch.parameters["AllowedOrigins"].split(","))
-    _serve(door, launch)
+    gateway = LocalGateway(ministack, front_port, launch.parameters["AllowedOrigins"].split(","))
+    _serve(gateway, launch)
     stack = Stack.local(f"http://127.0.0.1:{_port(launch.aws_fd)}")
     deploy(stack, launch, front_port)
     _issue_credentials(stack)
@@ -76,7 +76,7 @@ def _run(launch: Launch, serving: Event, stop: Event) -> None:
     warm(stack, api_key)
     serving.set()
     journal.resume()
-    door.ready = True
+    gateway.ready = True
     ready = Ready(
         url=f"http://127.0.0.1:{front_port}",
         api_key=api_key,
@@ -86,7 +86,7 @@ def _run(launch: Launch, serving: Event, stop: Event) -> None:
     write_private(launch.data / READY_FILE, ready.model_dump_json())
     for saves in count(1):
         stopping = stop.wait(SAVE_SECONDS)
-        door.closing = stopping
+        gateway.closing = stopping
         journal.save()
         if stopping:
             return
@@ -95,7 +95,7 @@ def _run(launch: Launch, serving: Event, stop: Event) -> None:
             logs.collect()
 
 
-def _serve(door: Any, launch: Launch) -> None:
+def _serve(gateway: Any, launch: Launch) -> None:
     # Each worker takes three pipes and a few connections, and macOS starts with 256 files.
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (8192, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
@@ -105,7 +105,7 @@ def _serve(door: Any, launch: Launch) -> None:
         backlog=512,
         loglevel="WARNING",
     )
-    server = serve(door, config, shutdown_trigger=asyncio.Future)
+    server = serve(gateway, config, shutdown_trigger=asyncio.Future)
     Thread(target=asyncio.run, args=(server,), daemon=True).start()
 
 

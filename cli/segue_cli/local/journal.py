@@ -8,11 +8,11 @@ import sqlite3
 import time
 from pathlib import Path
 
-from segue.adapters.dynamo_log import decode
-from segue.adapters.executions import StepFunctions
-from segue.model.jobs import Check
-from segue.model.log import Commit
-from segue.usecases.relay import relay
+from segue.aws.dynamo_log import decode
+from segue.aws.executions import StepFunctions
+from segue.conversation.jobs import Check
+from segue.conversation.stored_format import Commit
+from segue.reporting.relay import relay
 from segue_cli.errors import CommandError
 from segue_cli.stack import Stack
 
@@ -61,13 +61,13 @@ class Journal:
         """Takes up what the last run's queues and executions held."""
         stack = self._stack
         unreported = self._db.execute("SELECT image FROM items WHERE NOT reported")
-        relay((decode(json.loads(image)) for (image,) in unreported), stack.services, stack.queues, stack.board)
-        executions = StepFunctions(lambda: stack.client("stepfunctions"), stack.resources["ReplyMachine"])
+        relay((decode(json.loads(image)) for (image,) in unreported), stack.services, stack.queues, stack.handover_list)
+        executions = StepFunctions(stack.client("stepfunctions"), stack.resources["ReplyMachine"])
         for image, _ in self._db.execute("SELECT image, max(position) FROM items GROUP BY sender_id").fetchall():
             head = decode(json.loads(image))
             control = Commit.model_validate_json(head.body or "").control
             if control.handover:
-                stack.board.update(head.sender_id, control)
+                stack.handover_list.update(head.sender_id, control)
             if control.unfinished:
                 stack.queues.send([], [Check(sender_id=head.sender_id, generation=control.generation)])
                 executions.start(head.sender_id, control.generation)

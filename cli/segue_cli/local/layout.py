@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from segue.adapters.secrets import Integrations
-from segue.model.base import Model
+from segue.aws.secrets import Integrations
+from segue.contracts.base import Model
 
 STACK_NAME = "segue"
 DEFAULT_DATA = Path(".segue")
@@ -15,7 +15,7 @@ READY_FILE = "running.json"
 KEYS_FILE = "keys.json"
 JOURNAL_FILE = "conversations.sqlite3"
 LOG_FILE = "functions.log"
-# The emulator takes an API's id from a tag, so the front door can know both before they exist.
+# The emulator takes an API's id from a tag, so the local gateway can know both before they exist.
 HTTP_API_ID = "seguehttp"
 SOCKET_API_ID = "seguelive"
 SOCKET_STAGE = "live"

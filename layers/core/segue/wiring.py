@@ -1,115 +1,120 @@
-"""Builds the adapters from a function's environment. This is the only module that reads it.
+"""Builds the parts that each Lambda function needs, from that function's validated environment.
 
-A variable that a function is not given stands for something that it has no permission to use.
+A function calls this while it starts. Lambda gives it a whole CPU then, so the AWS clients are made here too.
 """
 
-import os
+from dataclasses import replace
 from functools import cache, partial
 
-from segue.adapters import bot_package
-from segue.adapters.aws import client
-from segue.adapters.board import DynamoBoard
-from segue.adapters.clock import SystemClock, random_id
-from segue.adapters.dynamo_log import DynamoLog
-from segue.adapters.executions import StepFunctions
-from segue.adapters.http import Endpoint
-from segue.adapters.monitor import CloudWatchMonitor
-from segue.adapters.queues import Queue, SqsQueues
-from segue.adapters.secrets import Callee, Secrets
-from segue.adapters.services import HttpAgent, HttpChannel
-from segue.adapters.sockets import Sockets
-from segue.adapters.tokens import Tokens
-from segue.model.jobs import SERVICES, Service
-from segue.model.settings import Settings
-from segue.rules.effects import MAX_ATTEMPTS, SEND_SECONDS
-from segue.usecases.agent import Agent
-from segue.usecases.ports import Ports
+from segue.aws import environment
+from segue.aws.clients import client
+from segue.aws.dynamo_log import DynamoLog
+from segue.aws.executions import StepFunctions
+from segue.aws.handover_list import DynamoHandoverList
+from segue.aws.queues import Queue
+from segue.aws.secrets import Callee, CallSecrets, SecretStore
+from segue.aws.sockets import Sockets
+from segue.channels.registry import channel_registry
+from segue.channels.webhook import Post
+from segue.contracts.agent import Agent
+from segue.contracts.base import Json
+from segue.contracts.channel import SEND_SECONDS
+from segue.contracts.clock import SystemClock, random_id
+from segue.contracts.settings import Settings, find_bot_package
+from segue.conversation.jobs import Service
+from segue.conversation.listeners import commit_listeners
+from segue.conversation.ports import Monitor, Ports
+from segue.conversation.rules.effects import MAX_ATTEMPTS
+from segue.http.agent import HttpAgent
+from segue.http.endpoint import Endpoint
+from segue.http.tokens import Tokens
 
 REPORT_SECONDS = 10
-# The built-in engine's look-ups and language model calls in one turn.
+# The longest that the built-in bot's look-ups and language model calls take in one turn.
 FLOW_THINKING_MS = 25_000
 
 
-def setting(name: str) -> str:
-    return os.environ.get(name, "")
-
-
-monitor = CloudWatchMonitor()
-secrets = Secrets(
-    partial(client, "secretsmanager"),
-    setting("API_KEY_SECRET"),
-    setting("SIGNING_SECRET"),
-    setting("INTEGRATIONS_SECRET"),
-)
-tokens = Tokens(secrets.api_keys, SystemClock())
-
-
-def connect(*services: str) -> None:
-    """Makes clients while the function starts, when Lambda gives it a whole CPU."""
-    for service in services:
-        client(service)
-
-
-@cache
-def bot_settings() -> Settings:
-    return bot_package.load_settings(bot_package.locate())
-
-
-def ports(settings: Settings) -> Ports:
+def ports(env: environment.Environment, settings: Settings, monitor: Monitor) -> Ports:
+    clock = SystemClock()
     return Ports(
         settings=settings,
-        log=DynamoLog(client("dynamodb"), setting("LOG_TABLE")),
-        clock=SystemClock(),
+        log=DynamoLog(client("dynamodb"), env.log_table),
+        clock=clock,
         new_id=random_id,
-        executions=StepFunctions(partial(client, "stepfunctions"), setting("STATE_MACHINE")),
-        channel=HttpChannel(_endpoint("channel", SEND_SECONDS)) if setting("CHANNEL_URL") else None,
-        live=sockets(),
-        board=board(),
+        channels=channel_registry(settings, _post_to_channel(env)),
+        listeners=commit_listeners(clock, monitor, sockets(env)) if isinstance(env, environment.Pushing) else [],
         monitor=monitor,
     )
 
 
-def sockets() -> Sockets:
-    gateway = partial(client, "apigatewaymanagementapi", setting("CONNECTIONS_URL"))
-    return Sockets(client("dynamodb"), setting("DIRECTORY_TABLE"), gateway)
+def sockets(env: environment.Pushing | environment.Socket) -> Sockets:
+    url = env.connections_url if isinstance(env, environment.Pushing) else None
+    return Sockets(client("dynamodb"), env.directory_table, partial(client, "apigatewaymanagementapi", url))
 
 
-def board() -> DynamoBoard:
-    return DynamoBoard(client("dynamodb"), setting("DIRECTORY_TABLE"))
+def handover_list(env: environment.Environment) -> DynamoHandoverList:
+    return DynamoHandoverList(client("dynamodb"), env.directory_table)
 
 
-def queue(name: str) -> Queue:
-    return Queue(client("sqs"), setting(f"{name}_QUEUE"))
+def executions(env: environment.Ingest | environment.Recover) -> StepFunctions:
+    return StepFunctions(client("stepfunctions"), env.state_machine)
 
 
-def queues() -> SqsQueues:
-    return SqsQueues(queue("REPORT"), queue("CHECK"))
+def queue(url: str) -> Queue:
+    return Queue(client("sqs"), url)
 
 
-def report_endpoints() -> dict[Service, Endpoint]:
-    return {name: _endpoint(name, REPORT_SECONDS) for name in SERVICES if setting(f"{name.upper()}_URL")}
+def tokens(env: environment.Ingest | environment.Api | environment.Socket) -> Tokens:
+    client("secretsmanager")
+    return Tokens(partial(_secret_store().values, env.api_key_secret), SystemClock())
 
 
-def agent() -> Agent:
-    settings = bot_settings()
-    if setting("AGENT_URL"):
-        return HttpAgent(_endpoint("agent", settings.agent_timeout_seconds))
-    complete = None
+def report_endpoints(env: environment.Reporter) -> dict[Service, Endpoint]:
+    client("secretsmanager")
+    return {service: _endpoint(env, service, url, REPORT_SECONDS) for service, url in env.service_urls.items()}
+
+
+def agent(env: environment.Reply, settings: Settings) -> Agent:
+    if env.agent_url:
+        return HttpAgent(_endpoint(env, "agent", env.agent_url, settings.agent_timeout_seconds))
+    from segue.bot.package import load_agent  # No other function pays for loading the bot.
+
+    secrets, complete = _call_secrets(env), None
     if model := settings.language_model:
-        complete = Endpoint(model.chat_url, model.timeout_seconds, headers=partial(_headers, "language_model")).ask
-    return bot_package.load_agent(bot_package.locate(), lambda: secrets.integrations().actions, complete)
+        headers = partial(secrets.headers, "language_model")
+        complete = Endpoint(model.chat_url, model.timeout_seconds, headers=headers).ask
+    return load_agent(find_bot_package(), settings, lambda: secrets.integrations().actions, complete)
 
 
-def thinking_ms() -> int:
-    if setting("AGENT_URL"):
-        return round(MAX_ATTEMPTS * bot_settings().agent_timeout_seconds * 1000)
-    return FLOW_THINKING_MS
+def thinking_ms(env: environment.Recover, settings: Settings) -> int:
+    """The longest that a live worker takes to plan a reply."""
+    return round(MAX_ATTEMPTS * settings.agent_timeout_seconds * 1000) if env.agent_url else FLOW_THINKING_MS
 
 
-def _endpoint(service: Callee, timeout_seconds: float) -> Endpoint:
-    url = setting(f"{service.upper()}_URL")
-    return Endpoint(url, timeout_seconds, secrets.signing_secrets, partial(_headers, service))
+def _post_to_channel(env: environment.Environment) -> Post | None:
+    if not isinstance(env, environment.Ingest | environment.Api | environment.Reply) or not env.channel_url:
+        return None
+    if not isinstance(env, environment.Calling):
+        return _never_post
+    endpoint = _endpoint(env, "channel", env.channel_url, SEND_SECONDS)
+    return lambda body, seconds: replace(endpoint, timeout_seconds=seconds).tell(body, body.get("delivery_id"))
 
 
-def _headers(service: Callee) -> dict[str, str]:
-    return secrets.integrations().headers.get(service, {})
+def _never_post(body: Json, seconds: float) -> None:
+    """Ingest must know that the stack has a ChannelUrl, but its role cannot read the secrets for a call."""
+    raise PermissionError("this function may not call the channel")
+
+
+def _endpoint(env: environment.Calling, callee: Callee, url: str, timeout_seconds: float) -> Endpoint:
+    secrets = _call_secrets(env)
+    return Endpoint(url, timeout_seconds, secrets.signing_secrets, partial(secrets.headers, callee))
+
+
+def _call_secrets(env: environment.Calling) -> CallSecrets:
+    return CallSecrets(_secret_store(), env.signing_secret, env.integrations_secret)
+
+
+@cache
+def _secret_store() -> SecretStore:
+    """One for the whole function, so that each secret is read once."""
+    return SecretStore(partial(client, "secretsmanager"))

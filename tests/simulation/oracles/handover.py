@@ -25,7 +25,7 @@ def a_persons_phase_is_not_the_bots_to_answer(seen):
 def the_bots_handover_completes(seen):
     for event in seen.events if seen.scripted else ():
         call = seen.used_answer(event)
-        if call and call.answer.draft.handoff:
+        if call and call.answer.draft.handover_reason:
             stop = seen.stop_of(call.request.generation)
             require(stop and stop["type"] != "user_message", "P6: no handover followed", call.answer)
 

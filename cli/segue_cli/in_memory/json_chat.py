@@ -1,0 +1,83 @@
+"""Chats with a program: JSON lines in and out, with no pauses."""
+
+import codecs
+import json
+import os
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from pydantic import ValidationError
+
+from segue.contracts.api import MessageRequest
+from segue.contracts.base import Json, explain
+from segue.contracts.errors import Refusal, TooLarge
+from segue_cli.bot.folder import Bot
+from segue_cli.in_memory.stack import InMemoryStack, SkippingClock, real_agent, report_failures
+
+MAX_LINE_BYTES = 256 * 1024
+
+# JSON allows these in a string, but many readers would end the line there.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+class _JsonChat:
+    def __init__(self, bot: Bot) -> None:
+        self._settings, self._agent = bot.settings, real_agent(bot)
+        # Each has a clock of its own, or the pauses skipped for one customer would end another's session.
+        self._stacks: dict[str, InMemoryStack] = {}
+        self._frames: list[Json] = []
+
+    def answer(self, line: bytes) -> Json:
+        """Raises Refusal."""
+        request = _request(line)
+        sender_id = request.sender_id
+        if sender_id not in self._stacks:
+            clock = SkippingClock()
+            self._stacks[sender_id] = InMemoryStack(self._settings, self._agent, clock, sender_id, self._frames.append)
+        stack = self._stacks[sender_id]
+        self._frames.clear()
+        stack.reply(stack.accept(request).generation)
+        state = stack.state()
+        segments = [_segment(frame) for frame in self._frames if frame["type"] == "bot_message"]
+        return {"segments": segments, "mode": state.mode, "dialogue": state.dialogue}
+
+
+def chat_in_json(bot: Bot) -> int:
+    # From here on, whatever an action or its subprocess prints goes to stderr.
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8", newline="\n")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    sys.stdout = sys.stderr
+    report_failures(lambda text: print(text, file=sys.stderr))
+    chat, status = _JsonChat(bot), 0
+    with answers:
+        for line in _lines(sys.stdin.buffer):
+            try:
+                answer = chat.answer(line)
+            except Refusal as refusal:
+                answer, status = {"error": {"code": refusal.code, "message": str(refusal)}}, 1
+            print(json.dumps(answer, ensure_ascii=False).translate(_LINE_BREAKS), file=answers, flush=True)
+    return status
+
+
+def _lines(stream: BinaryIO) -> Iterator[bytes]:
+    """Each line that is not blank. Of an overlong one, only enough is kept to refuse it."""
+    while line := stream.readline(MAX_LINE_BYTES + 1):
+        rest = line
+        while rest and not rest.endswith(b"\n"):
+            rest = stream.readline(MAX_LINE_BYTES)
+        if line.strip():
+            yield line
+
+
+def _request(line: bytes) -> MessageRequest:
+    if len(line.removesuffix(b"\n")) > MAX_LINE_BYTES:
+        raise TooLarge("a line must be at most 256 KB")
+    try:
+        return MessageRequest.model_validate_json(line.removeprefix(codecs.BOM_UTF8))
+    except ValidationError as error:
+        raise Refusal(explain(error)) from None
+
+
+def _segment(frame: Json) -> Json:
+    return {"text": frame["content"]} | {key: frame[key] for key in ("segment_id", "options", "object") if key in frame}

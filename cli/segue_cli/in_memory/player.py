@@ -1,0 +1,105 @@
+"""Plays one conversation test, on a virtual clock and with stubs for the bot's actions."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from segue.bot.agent import Actions
+from segue.contracts.agent import ActionCall, ActionResult, Agent
+from segue.contracts.api import HumanMessageRequest, MessageRequest, Mode, ModeRequest
+from segue.contracts.base import Json
+from segue.contracts.settings import Settings
+from segue.conversation.handover import send_human_message, set_mode
+from segue.in_memory import VirtualClock
+from segue_cli.bot.problems import count
+from segue_cli.in_memory.chat import CUSTOMER, Speaker, labelled
+from segue_cli.in_memory.expectations import Mismatch, mismatches
+from segue_cli.in_memory.script import ScriptStep, Stub
+from segue_cli.in_memory.stack import InMemoryStack, report_failures
+
+
+@dataclass
+class StubbedActions:
+    real: Actions
+    # Those that actions.py plainly marks: a stub must behave the same when that file's imports are not installed.
+    marked_read_only: set[str]
+    stubs: dict[str, Stub] = field(default_factory=dict)
+    calls: list[str] = field(default_factory=list)
+
+    def is_read_only(self, name: str) -> bool:
+        return name in self.marked_read_only or self.real.is_read_only(name)
+
+    def run(self, call: ActionCall, sender_id: str, idempotency_key: str, seconds: float) -> ActionResult:
+        self.calls.append(call.name)
+        if stub := self.stubs.get(call.name):
+            own = stub.model_copy(deep=True)
+            return ActionResult(failed=True) if own.fails else ActionResult(own.slots, own.say)
+        if self.is_read_only(call.name):
+            return self.real.run(call, sender_id, idempotency_key, seconds)
+        return ActionResult(failed=True)
+
+    def refused(self) -> Iterator[str]:
+        return (name for name in self.calls if name not in self.stubs and not self.is_read_only(name))
+
+
+class _Cut(BaseException):
+    """Stops a worker between two segments, even with no pause between them. It must get past `except Exception`."""
+
+
+class Player:
+    def __init__(self, settings: Settings, agent: Agent, actions: StubbedActions) -> None:
+        self.transcript: list[str] = []
+        self.faults: list[str] = []
+        self._actions = actions
+        self._stack = InMemoryStack(settings, agent, VirtualClock(), CUSTOMER, self._show)
+        self._segments: list[Json] = []
+        self._cut_after: int | None = None
+        report_failures(lambda text: self._note("fault", text))
+
+    def play(self, step: ScriptStep) -> Mismatch | None:
+        """Takes the step, and returns the first thing that is not as it expects."""
+        self._segments.clear()
+        self._actions.calls.clear()
+        self._act(step)
+        state = self._stack.state()
+        if name := next(self._actions.refused(), None):
+            return Mismatch((), f"a stub for the writing action {name}, such as `actions: {{{name}: {{}}}}`", "none")
+        if step.interrupted_after and state.mode is not Mode.BOT_SENDING:
+            wanted = f"a reply of more than {count(step.interrupted_after, 'segment')}"
+            return Mismatch(("interrupted_after",), wanted, count(len(self._segments), "segment"))
+        return next(mismatches(step, self._segments, self._actions.calls, state), None)
+
+    def _act(self, step: ScriptStep) -> None:
+        stack, ports = self._stack, self._stack.ports
+        if step.wait_minutes:
+            stack.reply(stack.state().generation)
+            ports.clock.sleep(step.wait_minutes * 60_000)
+            self._note("note", f"{step.wait_minutes:g} minutes pass.")
+        if step.operator:
+            send_human_message(ports, HumanMessageRequest(sender_id=CUSTOMER, text=step.operator))
+        if step.hand_back:
+            set_mode(ports, ModeRequest(sender_id=CUSTOMER, mode="BOT_ACTIVE"))
+        if not (step.user or step.card):
+            return
+        for position, text in enumerate(step.user or [""]):
+            card = None if position else step.card
+            self._note("you", f"[{card.type} {card.id}] {text}".strip() if card else text)
+            accepted = stack.accept(MessageRequest(sender_id=CUSTOMER, text=text, object=card))
+        self._cut_after = step.interrupted_after and len(self._segments) + step.interrupted_after
+        with suppress(_Cut):
+            stack.reply(accepted.generation)
+        self._cut_after = None
+
+    def _show(self, frame: Json) -> None:
+        if frame["type"] == "human_message":
+            self._note("operator", frame["content"])
+        elif frame["type"] == "bot_message":
+            self._note("bot", frame["content"])
+            self._segments.append(frame)
+            if len(self._segments) == self._cut_after:
+                raise _Cut
+
+    def _note(self, speaker: Speaker, text: str) -> None:
+        self.transcript.append("".join(labelled(speaker, text)))
+        if speaker == "fault":
+            self.faults.append(text)

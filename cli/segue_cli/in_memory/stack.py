@@ -1,0 +1,130 @@
+"""Stands in for the state machine and the WebSocket, around the use cases that the stack runs."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Mapping
+
+from segue.bot.actions import PythonActions
+from segue.bot.language_model.understanding import Complete
+from segue.bot.package import assemble_agent
+from segue.contracts.agent import Agent
+from segue.contracts.api import Accepted, MessageRequest, Mode, Sender, StateAnswer
+from segue.contracts.base import Json
+from segue.contracts.clock import Clock, SystemClock
+from segue.contracts.dialogue import DialogueState
+from segue.contracts.errors import NotFound
+from segue.contracts.settings import Settings
+from segue.conversation.ingest import accept_message
+from segue.conversation.listeners import watch
+from segue.conversation.reads import read_state
+from segue.conversation.reply import advance
+from segue.in_memory import Recorder, memory_ports
+from segue_cli.bot.folder import Bot
+from segue_cli.bot.matcher_cache import matcher_for
+
+LANGUAGE_MODEL_KEY = "LANGUAGE_MODEL_API_KEY"
+
+
+class SkippingClock(SystemClock):
+    """Real time, with every pause jumped over."""
+
+    def __init__(self) -> None:
+        self._skipped = 0
+
+    def now(self) -> int:
+        return super().now() + self._skipped
+
+    def sleep(self, milliseconds: float) -> None:
+        self._skipped += max(0, round(milliseconds))
+
+
+class _Surroundings(Recorder):
+    """Hands frames on and keeps nothing, since a chat may run for any length of time."""
+
+    def __init__(self, show: Callable[[Json], None]) -> None:
+        super().__init__()
+        self._show = show
+
+    def push(self, sender_id: str, frames: list[Json]) -> None:
+        for frame in frames:
+            self._show(frame)
+
+    def start(self, sender_id: str, generation: int) -> None:
+        """The stack's owner decides when a reply runs."""
+
+    def send(self, body: Json, seconds: float) -> None:
+        """What a webhook channel is sent comes as a frame too."""
+
+    def measure(self, values: Mapping[str, float]) -> None:
+        pass
+
+    def failed(self, what: str, error: Exception) -> None:
+        logging.getLogger("segue").error("The %s step failed: %r", what, error)
+
+
+class InMemoryStack:
+    """One customer's conversation. `show` gets each frame as it is committed."""
+
+    def __init__(
+        self, settings: Settings, agent: Agent, clock: Clock, sender_id: str, show: Callable[[Json], None]
+    ) -> None:
+        # A script sends faster than any customer.
+        unlimited = settings.model_copy(update={"messages_per_minute": sys.maxsize})
+        self._surroundings = _Surroundings(show)
+        self.ports = memory_ports(unlimited, clock, self._surroundings)
+        self.sender_id = sender_id
+        self._agent = agent
+        watch(self.ports, sender_id, until=sys.maxsize)
+
+    def accept(self, request: MessageRequest) -> Accepted:
+        return accept_message(self.ports, self._surroundings, request)
+
+    def reply(self, generation: int) -> None:
+        """Runs a reply until it is finished or superseded."""
+        clock, woken = self.ports.clock, False
+        while (progress := advance(self.ports, self._agent, self.sender_id, generation, woken=woken)).wake_at:
+            clock.sleep(progress.wake_at - clock.now())
+            woken = True
+
+    def state(self) -> StateAnswer:
+        try:
+            return read_state(self.ports, Sender(sender_id=self.sender_id))
+        except NotFound:
+            return StateAnswer(mode=Mode.BOT_ACTIVE, generation=0, dialogue=DialogueState().published(), planned=[])
+
+
+def real_actions(bot: Bot) -> PythonActions:
+    """With no stack there is no secret store, so `call.secrets` is the environment."""
+    return PythonActions(bot.folder, lambda: os.environ)
+
+
+def real_agent(bot: Bot) -> Agent:
+    return assemble_agent(bot.settings, bot.config, matcher_for(bot), real_actions(bot), _complete(bot))
+
+
+def _complete(bot: Bot) -> Complete | None:
+    if not (model := bot.settings.language_model):
+        return None
+    from segue.http.endpoint import Endpoint
+
+    headers = {"authorization": f"Bearer {key}"} if (key := os.environ.get(LANGUAGE_MODEL_KEY)) else {}
+    return Endpoint(model.chat_url, model.timeout_seconds, headers=lambda: headers).ask
+
+
+class _AuthorsLog(logging.Handler):
+    def __init__(self, write: Callable[[str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._write = write
+
+    def emit(self, record: logging.LogRecord) -> None:
+        """Logs leave out an exception's message, which may quote a customer. Here the customer is the author."""
+        text, handled = record.getMessage(), sys.exception()
+        reason = str(handled.__cause__ or handled) if handled else ""
+        self._write(text if reason in text else f"{text}: {reason}")
+
+
+def report_failures(write: Callable[[str], None]) -> None:
+    """Sends what Segue would log, such as an action's failure, to the bot's author."""
+    logging.getLogger("segue").handlers = [_AuthorsLog(write)]
+    logging.getLogger("segue").propagate = False

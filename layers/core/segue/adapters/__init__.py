@@ -1,1 +1,0 @@
-"""The ports, on AWS, over HTTP and in memory."""

@@ -1,0 +1,1 @@
+"""Segue's interfaces, implemented on AWS services."""

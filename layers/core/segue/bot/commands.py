@@ -1,0 +1,77 @@
+"""What understanding makes of a message. The flow engine runs these and nothing else."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from segue.contracts.dialogue import TaskContext
+
+
+@dataclass(frozen=True)
+class StartFlow:
+    flow_id: str
+
+
+@dataclass(frozen=True)
+class SetSlot:
+    """Sets a slot of the active task, or of the one that the same message starts. None clears it."""
+
+    name: str
+    value: str | bool | int | float | None
+
+
+@dataclass(frozen=True)
+class Cancel:
+    pass
+
+
+@dataclass(frozen=True)
+class Resume:
+    """Goes back to the newest paused task."""
+
+
+@dataclass(frozen=True)
+class Clarify:
+    flow_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    pass
+
+
+@dataclass(frozen=True)
+class HandOver:
+    pass
+
+
+@dataclass(frozen=True)
+class Courtesy:
+    kind: Literal["greeting", "thanks", "acknowledgement", "wait", "goodbye"]
+
+
+@dataclass(frozen=True)
+class CannotHandle:
+    reason: Literal["not_supported", "clarification_rejected", "no_relevant_answer"] | None = None
+
+
+Command = StartFlow | SetSlot | Cancel | Resume | Clarify | Repeat | HandOver | Courtesy | CannotHandle
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Where the dialogue stands as a message is read."""
+
+    task: TaskContext | None = None
+    paused: list[TaskContext] = field(default_factory=list)
+    # The slot that the open question asks for.
+    asking: str | None = None
+    # The flows that an open clarifying question offers, in the order offered.
+    offered_flows: list[str] = field(default_factory=list)
+    # Whether the open question is the offer of a person.
+    offered_person: bool = False
+    # True if the open question, of any kind, reached the customer before this message.
+    question_seen: bool = True
+
+    @property
+    def has_question(self) -> bool:
+        return bool(self.asking or self.offered_flows or self.offered_person)

@@ -1,0 +1,18 @@
+"""The flow engine: commands in, segments and a new DialogueState out.
+
+Each module uses only those below it:
+
+    reply_builder    one reply to a burst of messages
+    messages         reads the burst's messages in turn
+    apply_commands   what one message does to the tasks
+    tasks            the stack of tasks: start, pause, resume, cancel, end
+    runner           does what the interpreter asks for, such as a look-up, and runs the system flows
+    reply            the value that all of the above pass along
+    unseen           what to do about segments that the customer never got
+    interpreter      the steps of one flow; it has no I/O
+    answers          a task's slots, and going back to correct one
+    catalog          the bot's flows and the built-in ones
+    templates        the sandbox for their text
+
+No value is changed in place. A function returns a new state, so undoing something means keeping the old one.
+"""

@@ -1,0 +1,94 @@
+"""How a task's slots are filled, corrected and asked again. Each function returns a new task.
+
+A task's *trail* lists the collect steps that it has passed. Later steps have relied on those answers. So to change
+one, the task goes back to its step and runs the later steps again. It never goes back past a writing action.
+"""
+
+from collections.abc import Mapping
+
+from segue.bot.flows.catalog import Graph
+from segue.bot.understanding.slot_values import coerce
+from segue.contracts.dialogue import WROTE, TaskContext
+from segue.contracts.events import FocusedObject
+
+
+def asking(task: TaskContext, flow: Graph) -> str | None:
+    """The slot that the task's step collects."""
+    return flow.slot_at.get(task.step_id or "")
+
+
+def is_filled(task: TaskContext, name: str) -> bool:
+    return name in task.slots and name not in task.stale
+
+
+def is_final(task: TaskContext, flow: Graph, name: str) -> bool:
+    """True if a writing action has run since the slot was answered."""
+    position = _answered_at(task, flow, name)
+    return position is not None and WROTE in task.trail[position:]
+
+
+def put(task: TaskContext, values: Mapping[str, object]) -> TaskContext:
+    """Stores values. None empties a slot; `0` and `false` fill it."""
+    return task.evolve(
+        slots={name: value for name, value in {**task.slots, **values}.items() if value is not None},
+        stale=tuple(name for name in task.stale if name not in values),
+        from_card=tuple(name for name in task.from_card if name not in values),
+    )
+
+
+def change(task: TaskContext, flow: Graph, name: str, value: object) -> TaskContext:
+    """Stores a value. If that corrects an answer, the task goes back to its step and forgets each later yes or no."""
+    position = _answered_at(task, flow, name)
+    if position is None:
+        return put(task, {name: value})
+    confirmations = dict.fromkeys(filter(flow.is_yes_or_no, _answered_from(task, flow, position)))
+    task = task.evolve(step_id=task.trail[position], trail=task.trail[:position])
+    return put(task, {**confirmations, name: value})
+
+
+def card_values(task: TaskContext, flow: Graph, card: FocusedObject) -> dict[str, object]:
+    """The card's id, for each slot that can take it and is empty or holds an older card."""
+    return {
+        name: value
+        for name in flow.uses
+        if flow.card_type(name) == card.type
+        and (not is_filled(task, name) or (name in task.from_card and not is_final(task, flow, name)))
+        and (value := coerce(flow.slot(name), card.id)) is not None
+    }
+
+
+def take_card(task: TaskContext, flow: Graph, card: FocusedObject) -> TaskContext:
+    for name, value in card_values(task, flow, card).items():
+        if not is_filled(task, name) or task.slots[name] != value:
+            task = change(task, flow, name, value)
+            task = task.evolve(from_card=(*task.from_card, name))
+    return task
+
+
+def enter(task: TaskContext, flow: Graph, step_id: str) -> TaskContext:
+    """Moves to a step. When a loop comes back to a collect step, that step and those after it ask again."""
+    task = task.evolve(step_id=step_id)
+    if (name := asking(task, flow)) is None:
+        return task
+    if step_id in task.trail:
+        position = task.trail.index(step_id)
+        stale = tuple(dict.fromkeys((*task.stale, *_answered_from(task, flow, position))))
+        shortened = task.evolve(stale=stale, trail=task.trail[:position])
+        task = mark_write(shortened) if WROTE in task.trail[position:] else shortened
+    # A yes given to one question never answers another.
+    if name in task.stale or (flow.is_yes_or_no(name) and _answered_at(task, flow, name) is not None):
+        return put(task, {name: None})
+    return task
+
+
+def mark_write(task: TaskContext) -> TaskContext:
+    return task if task.trail[-1:] == (WROTE,) else task.evolve(trail=(*task.trail, WROTE))
+
+
+def _answered_at(task: TaskContext, flow: Graph, name: str) -> int | None:
+    """Where on the trail the slot was last answered."""
+    return max((at for at, step_id in enumerate(task.trail) if flow.slot_at.get(step_id) == name), default=None)
+
+
+def _answered_from(task: TaskContext, flow: Graph, position: int) -> list[str]:
+    return [flow.slot_at[step_id] for step_id in task.trail[position:] if step_id in flow.slot_at]

@@ -1,0 +1,168 @@
+"""What one message does to the tasks.
+
+Understanding has turned the message into commands. They are applied in a fixed order: cancel or resume, then the
+values for the active task, then the flows to start. Commands may come from a language model, so nothing in them is
+trusted: each rule about which value may go where is enforced here.
+"""
+
+from segue.bot.commands import Cancel, Clarify, Command, Resume, SetSlot, StartFlow
+from segue.bot.flows import answers, tasks
+from segue.bot.flows.catalog import Catalog, Graph
+from segue.bot.flows.reply import Reply
+from segue.bot.flows.runner import Runner
+from segue.bot.understanding.slot_values import Value, coerce
+from segue.contracts.dialogue import TaskContext
+from segue.contracts.events import FocusedObject
+
+MAX_CHOICES = 4
+
+# The values that a message gives to one task, by slot.
+Values = dict[str, Value | None]
+
+
+def apply_commands(
+    runner: Runner, reply: Reply, commands: list[Command], card: FocusedObject | None
+) -> tuple[Reply, bool]:
+    """Applies one message and runs the flows on. Also returns whether the message was of any use. Raises TaskFailed."""
+    catalog, paused = runner.catalog, reply.dialogue.paused_tasks
+    for_active, starts = share_values(catalog, reply.task, commands)
+    used = True
+    if Cancel() in commands and reply.task:
+        reply = tasks.cancel(runner, _forget_question(reply), reply.task)
+    elif Resume() in commands and paused and not starts:
+        reply = tasks.start(runner, reply, paused[-1].flow_id)
+    else:
+        used = False
+    # A card belongs to the flow that its message starts, if it starts one.
+    reply, answered = _answer_active(runner, reply, for_active, None if starts else card)
+    if starts:
+        return _start_flows(runner, reply.without_offers(), starts, card), True
+    if used := used or answered:
+        reply = tasks.run(runner, reply.without_offers())
+    elif used := bool(reply.task and reply.task.step_id in catalog[reply.task.flow_id].listens):
+        reply = tasks.run(runner, reply.without_offers(), step_done=True)
+    if not reply.action and (choices := _flows_to_offer(catalog, commands)):
+        return reply.without_offers().with_state(offered_flows=choices), True
+    return reply, used
+
+
+def share_values(
+    catalog: Catalog, active: TaskContext | None, commands: list[Command]
+) -> tuple[Values, dict[str, Values]]:
+    """Sorts a message's values into those for the active task, and those for each flow that it starts."""
+    ids = (command.flow_id for command in commands if isinstance(command, StartFlow))
+    starts: dict[str, Values] = {flow_id: {} for flow_id in ids if flow_id in catalog}
+    for_active: Values = {}
+    current = next(iter(starts), None)
+    for command in commands:
+        if isinstance(command, StartFlow) and command.flow_id in starts:
+            current = command.flow_id
+        elif isinstance(command, SetSlot):
+            if (
+                current
+                and command.name in catalog[current].collects
+                and not catalog[current].is_yes_or_no(command.name)
+            ):
+                starts[current][command.name] = command.value
+            else:
+                for_active[command.name] = command.value
+    if Cancel() in commands:
+        for_active = {}
+    elif active and active.flow_id in starts:
+        # Asking for the flow that is already under way only adds values to it.
+        for_active |= starts[active.flow_id]
+        starts[active.flow_id] = {}
+    return for_active, dict(list(starts.items())[: tasks.MAX_PAUSED])
+
+
+def _start_flows(runner: Runner, reply: Reply, starts: dict[str, Values], card: FocusedObject | None) -> Reply:
+    if reply.task and answers.asking(reply.task, runner.catalog[reply.task.flow_id]) in reply.task.slots:
+        # The same message has answered the active task's question, so that task goes first.
+        reply = tasks.run(runner, reply)
+    for flow_id, values in starts.items():
+        if not reply.must_stop:
+            reply, _ = _answer_active(runner, tasks.start(runner, reply, flow_id), values, card)
+            reply = tasks.run(runner, reply)
+        elif not (reply.task and reply.task.flow_id == flow_id):
+            # The request waits on the stack until the action or the handover is over.
+            reply, task = tasks.take(runner, reply, flow_id)
+            reply, task, _ = _answer(runner, reply, task, values, card)
+            reply = reply.with_state(paused_tasks=[*reply.dialogue.paused_tasks, task])
+    return tasks.drop_oldest(runner, reply)
+
+
+def _answer_active(runner: Runner, reply: Reply, values: Values, card: FocusedObject | None) -> tuple[Reply, bool]:
+    if not (reply.task and (values or card)):
+        return reply, False
+    reply, task, used = _answer(runner, reply, reply.task, values, card)
+    return reply.with_task(task), used
+
+
+def _answer(
+    runner: Runner, reply: Reply, task: TaskContext, values: Values, card: FocusedObject | None
+) -> tuple[Reply, TaskContext, bool]:
+    """Gives a message's card and values to a task. Also returns whether any of them was for it."""
+    flow, before = runner.catalog[task.flow_id], task
+    asked = answers.asking(task, flow)
+    values = _allowed(task, flow, values, card, question_seen=task.flow_id == reply.seen.flow_id)
+    yes_or_no = values.pop(asked, None) if asked and flow.is_yes_or_no(asked) else None
+    if card:
+        task = answers.take_card(task, flow, card)
+    too_late = False
+    for name, value in values.items():
+        changed = _set(task, flow, name, value)
+        if (
+            changed
+            and changed.slots != task.slots
+            and answers.is_filled(task, name)
+            and answers.is_final(task, flow, name)
+        ):
+            reply, too_late = runner.phrase(reply, "too_late", "statement"), True
+        else:
+            task = changed or task
+    # A new value outranks a yes or no in the same message, even if the new value is refused.
+    corrected = any(answers.is_filled(before, name) and value != before.slots[name] for name, value in values.items())
+    corrected |= any(task.slots.get(name) != value for name, value in before.slots.items())
+    if asked and not corrected and (verdict := coerce(flow.slot(asked), yes_or_no)) is not None:
+        task = answers.put(task, {asked: verdict})
+    if task.flow_id == reply.seen.flow_id and (corrected or task.slots != before.slots):
+        reply = _forget_question(reply)
+    return reply, task, too_late or task is not before
+
+
+def _allowed(
+    task: TaskContext, flow: Graph, values: Values, card: FocusedObject | None, *, question_seen: bool
+) -> Values:
+    """The values that this message may give to the task."""
+    refused = set() if question_seen else {answers.asking(task, flow)}
+    if card:
+        # Words that come with a card, such as "this one", are not its id.
+        refused.update(answers.card_values(task, flow, card))
+    return {
+        name: value
+        for name, value in values.items()
+        if name in flow.collects and not (name in refused and flow.needs_its_question(name))
+    }
+
+
+def _set(task: TaskContext, flow: Graph, name: str, given: Value | None) -> TaskContext | None:
+    """Stores a value other than the open question's yes or no. Returns None if the value is refused."""
+    value, filled = None if given is None else coerce(flow.slot(name), given), answers.is_filled(task, name)
+    if value is None and (given is not None or not filled):
+        return None
+    if filled and task.slots[name] == value:
+        return answers.put(task, {name: value})
+    if flow.is_yes_or_no(name):
+        # Only its own question fills a yes or no. A change of mind brings that question back.
+        return answers.change(task, flow, name, None) if filled else None
+    return answers.change(task, flow, name, value)
+
+
+def _flows_to_offer(catalog: Catalog, commands: list[Command]) -> tuple[str, ...]:
+    offers = (filter(catalog.__contains__, command.flow_ids) for command in commands if isinstance(command, Clarify))
+    return next(filter(None, (tuple(dict.fromkeys(ids))[:MAX_CHOICES] for ids in offers)), ())
+
+
+def _forget_question(reply: Reply) -> Reply:
+    """The active task has changed, so the question that the customer saw is no longer the open one."""
+    return reply._replace(seen=reply.seen._replace(flow_id=None))

@@ -1,0 +1,158 @@
+"""A bot's flows and the built-in ones, each indexed on first use so that a large bot starts quickly."""
+
+import json
+import re
+from functools import cache, cached_property
+from pathlib import Path
+
+from segue.bot.commands import Command
+from segue.bot.flows.templates import FlowFault
+from segue.bot.grammar import ActionStep, CollectStep, Flow, FlowConfig, LinkStep, Slot, StartStep, Step
+from segue.bot.understanding.phrasebook import Utterance
+from segue.bot.understanding.slot_extractor import SlotExtractor
+from segue.contracts import dialogue
+from segue.contracts.base import Json
+from segue.contracts.dialogue import TaskContext
+from segue.contracts.language import Language
+
+RESPOND, LISTEN, HAND_OVER = BUILT_IN_ACTIONS = ("action_response", "action_listen", "action_handoff")
+SYSTEM_PREFIX = "system_"
+# Each system flow's id, with the fields of its `context`.
+SYSTEM_FLOWS: dict[str, tuple[str, ...]] = {
+    kind.model_fields["flow_id"].default: tuple(
+        name for name in kind.model_fields if name not in {"flow_id", "step_id"}
+    )
+    for kind in dialogue.SystemContext.__subclasses__()
+}
+# Each built-in phrase is a system flow of one step, so a bot replaces it in the same way.
+_PHRASES = {
+    ("busy",): "greeting thanks acknowledgement wait goodbye attachment",
+    ("title",): "card",
+    ("names",): "clarify",
+    ("name",): "task_dropped action_failed flow_failed",
+    (): "go_on offer_person offer_declined handover invalid too_late nothing_to_cancel nothing_to_resume "
+    "not_undone task_gone done look_up_failed",
+}
+SYSTEM_FLOWS |= {SYSTEM_PREFIX + name: fields for fields, names in _PHRASES.items() for name in names.split()}
+
+_FREE_TEXT = Slot()
+# `slots.x`, `slots['x']` or `slots.get('x')`
+_SLOT_READ = re.compile(r"slots\W+(?:get\W+)?(\w+)")
+
+
+@cache
+def _built_in(language: Language) -> Json:
+    data: Json = json.loads((Path(__file__).parent / "phrases" / f"{language}.json").read_bytes())
+    return data
+
+
+class Graph:
+    """One flow: its steps by id, and its slots."""
+
+    def __init__(self, flow_id: str, flow: Flow, slots: dict[str, Slot], language: Language) -> None:
+        self.id = flow_id
+        self.name = flow.name or flow_id
+        self.steps = {step.id: step for step in flow.steps}
+        self.first = next((step.id for step in flow.steps if isinstance(step, StartStep)), next(iter(self.steps), ""))
+        self.slot_at = {step.id: step.slot_name for step in flow.steps if isinstance(step, CollectStep)}
+        self.collects = set(self.slot_at.values())
+        self.listens = {step.id for step in flow.steps if isinstance(step, ActionStep) and step.action == LISTEN}
+        self.links = [step.flow for step in flow.steps if isinstance(step, LinkStep)]
+        self._flow, self._slots, self._language = flow, slots, language
+
+    @cached_property
+    def uses(self) -> list[str]:
+        """The slots that the flow collects or reads."""
+        return sorted(self.collects.union(_SLOT_READ.findall(self._flow.model_dump_json(include={"steps"}))))
+
+    def step(self, step_id: str | None) -> Step:
+        if step_id not in self.steps:
+            raise FlowFault(f"there is no step {step_id!r}")
+        return self.steps[step_id]
+
+    def slot(self, name: str) -> Slot:
+        return self._slots.get(name, _FREE_TEXT)
+
+    def is_yes_or_no(self, name: str) -> bool:
+        return self.slot(name).type == "boolean"
+
+    def needs_its_question(self, name: str) -> bool:
+        """True if the slot has no pattern or choices to know its value by, so it is filled only after its question."""
+        slot = self.slot(name)
+        return slot.type == "boolean" or not (slot.pattern or slot.choices)
+
+    def card_type(self, name: str) -> str | None:
+        """The type of card that fills a slot."""
+        slot = self.slot(name)
+        stem, _, suffix = name.rpartition("_")
+        return None if slot.type == "boolean" else slot.from_object or (stem if suffix in {"id", "number"} else None)
+
+    @property
+    def yes_and_no(self) -> list[str]:
+        return list(_built_in(self._language)["yes_and_no"])
+
+
+@cache
+def _built_in_graph(language: Language, flow_id: str) -> Graph:
+    data = _built_in(language)
+    phrase = data["phrases"].get(flow_id.removeprefix(SYSTEM_PREFIX))
+    say = {"id": "say", "type": "action", "action": RESPOND, "args": phrase}
+    # FlowConfig's validator was built to load the bot, and building another would lengthen a cold start.
+    config = FlowConfig.model_validate({"flows": {flow_id: {"steps": [say]} if phrase else data["flows"][flow_id]}})
+    return Graph(flow_id, config.flows[flow_id], {}, language)
+
+
+class Catalog:
+    def __init__(self, config: FlowConfig, language: Language) -> None:
+        self._config = config
+        self._language = language
+        self._graphs: dict[str, Graph] = {}
+
+    def __contains__(self, flow_id: str) -> bool:
+        """True if the bot has this flow, and it is not a system flow."""
+        return self.defines(flow_id) and not flow_id.startswith(SYSTEM_PREFIX)
+
+    def __getitem__(self, flow_id: str) -> Graph:
+        if flow_id not in self._graphs:
+            if not self.defines(flow_id):
+                return self.built_in(flow_id)
+            self._graphs[flow_id] = Graph(flow_id, self._config.flows[flow_id], self._config.slots, self._language)
+        return self._graphs[flow_id]
+
+    def defines(self, flow_id: str) -> bool:
+        return flow_id in self._config.flows
+
+    def built_in(self, flow_id: str) -> Graph:
+        if flow_id not in SYSTEM_FLOWS:
+            raise FlowFault(f"there is no flow {flow_id!r}")
+        return _built_in_graph(self._language, flow_id)
+
+    def can_run(self, task: TaskContext) -> bool:
+        """False if a deploy has removed the task's flow or step."""
+        return task.flow_id in self and (task.step_id is None or task.step_id in self[task.flow_id].steps)
+
+    def name(self, task: TaskContext) -> str:
+        """What the customer knows the task as."""
+        return self[task.flow_id].name if task.flow_id in self else task.flow_id
+
+    def values_in(self, text: str, flow_id: str) -> list[Command]:
+        """The values in a text that fit the pattern, choices or type of one of the flow's slots."""
+        return SlotExtractor(self._config, flow_id).fill(Utterance(text), {}).commands
+
+    def asks(self, flow_id: str) -> bool:
+        """Whether the flow, or one that it links to, can wait for the customer."""
+        reached = [flow_id]
+        for graph in map(self.__getitem__, reached):
+            if graph.collects or graph.listens:
+                return True
+            reached += [link for link in graph.links if link in self and link not in reached]
+        return False
+
+    @cached_property
+    def flows_by_card(self) -> dict[str, list[str]]:
+        """For each type of card, the names of the flows that can use one."""
+        names: dict[str, list[str]] = {}
+        for graph in (self[flow_id] for flow_id in self._config.flows if flow_id in self):
+            for card_type in set(filter(None, map(graph.card_type, graph.uses))):
+                names.setdefault(card_type, []).append(graph.name)
+        return names

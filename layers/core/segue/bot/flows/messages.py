@@ -1,0 +1,148 @@
+"""Reads a burst of messages, one after the other. This is where understanding, and so a language model, is called."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from segue.bot.commands import (
+    Cancel,
+    CannotHandle,
+    Clarify,
+    Command,
+    Courtesy,
+    HandOver,
+    Repeat,
+    Resume,
+    Situation,
+    StartFlow,
+)
+from segue.bot.flows import answers, tasks
+from segue.bot.flows.apply_commands import apply_commands
+from segue.bot.flows.reply import Reply
+from segue.bot.flows.runner import Runner
+from segue.contracts.events import FocusedObject, UserMessage
+
+# How many unclear messages the state holds, and the length of each.
+MAX_UNCLEAR, MAX_UNCLEAR_LENGTH = 3, 2000
+
+_DECLINES_OFFER = (Courtesy("acknowledgement"), CannotHandle("clarification_rejected"))
+_KEEPS_OFFER = (Repeat(), Courtesy("greeting"), Courtesy("wait"))
+
+Understand = Callable[[str, Situation], list[Command]]
+
+
+class Attachment:
+    """A message with nothing in it that the bot can read."""
+
+
+# What is still to be said about a message that gave no task anything. A later message may make it unnecessary.
+Remark = CannotHandle | Courtesy | Repeat | FocusedObject | Attachment
+
+
+class Burst(NamedTuple):
+    reply: Reply
+    # How many messages were read. The rest wait until the writing action has run.
+    consumed: int
+    remark: Remark | None
+    # True if any message was more than a courtesy.
+    moved_on: bool
+
+
+def read_burst(runner: Runner, understand: Understand, reply: Reply, messages: list[UserMessage]) -> Burst:
+    if any(message.object for message in messages):
+        # The state already holds the burst's last card. The messages before that card must not see it yet.
+        reply = reply._replace(card=None)
+    consumed, moved_on = 0, False
+    remark: Remark | None = None
+    for message in messages:
+        if reply.must_stop:
+            break
+        consumed += 1
+        earlier = reply.said
+        reply, latest = _read(
+            runner, understand, reply.with_state(writes=0) if reply.dialogue.writes else reply, message
+        )
+        if earlier:
+            # A question that the customer asks twice in one burst is answered once.
+            texts = {segment.text for segment in earlier}
+            reply = reply._replace(said=earlier).say(s for s in reply.said[len(earlier) :] if s.text not in texts)
+        if not isinstance(latest, Courtesy | Repeat):
+            remark, moved_on = latest, True
+        elif not moved_on:
+            remark = latest
+    return Burst(reply, consumed, remark, moved_on)
+
+
+def situation(runner: Runner, reply: Reply) -> Situation:
+    dialogue, task = reply.dialogue, reply.task
+    asking = answers.asking(task, runner.catalog[task.flow_id]) if task and not dialogue.is_offering else None
+    if dialogue.is_offering:
+        question_seen = reply.seen.offer
+    else:
+        question_seen = task is None or asking is None or task.flow_id == reply.seen.flow_id
+    return Situation(
+        task=task,
+        paused=dialogue.paused_tasks,
+        asking=asking,
+        offered_flows=list(dialogue.offered_flows),
+        offered_person=dialogue.offered_person,
+        question_seen=question_seen,
+    )
+
+
+def _read(runner: Runner, understand: Understand, reply: Reply, message: UserMessage) -> tuple[Reply, Remark | None]:
+    text = message.content
+    commands = understand(text, situation(runner, reply)) if text.strip() else []
+    reply, commands = _with_unclear_messages(runner, reply, text, commands)
+    if message.object:
+        reply = reply._replace(card=message.object)
+    if HandOver() in commands:
+        return reply.without_offers().with_state(handover_reason="customer_request"), None
+    try:
+        applied, used = apply_commands(runner, reply, commands, message.object)
+        if not used:
+            return _unused(runner, applied, commands, message)
+        return (applied.with_state(failures=0) if applied.dialogue.failures else applied), None
+    except tasks.TaskFailed as failure:
+        return tasks.recover(runner, reply, failure), None
+
+
+def _with_unclear_messages(
+    runner: Runner, reply: Reply, text: str, commands: list[Command]
+) -> tuple[Reply, list[Command]]:
+    """Keeps an unclear message, and gives its values to the flow that the customer then chooses."""
+    dialogue = reply.dialogue
+    if commands and isinstance(chosen := commands[0], StartFlow) and chosen.flow_id in dialogue.offered_flows:
+        values = [value for unclear in dialogue.unclear for value in runner.catalog.values_in(unclear, chosen.flow_id)]
+        # The last value for a slot wins, so those in the newest message come last.
+        return reply, [chosen, *values, *commands[1:]]
+    if len(text) <= MAX_UNCLEAR_LENGTH and any(isinstance(command, Clarify | CannotHandle) for command in commands):
+        reply = reply.with_state(unclear=(*dialogue.unclear, text)[-MAX_UNCLEAR:])
+    return reply, commands
+
+
+def _unused(runner: Runner, reply: Reply, commands: list[Command], message: UserMessage) -> tuple[Reply, Remark | None]:
+    """Deals with a message that gave no task anything."""
+    if message.object:
+        return reply, message.object
+    if message.attachments and not commands:
+        return reply, Attachment()
+    if Cancel() in commands or Resume() in commands:
+        return _dismiss(runner, reply, "nothing_to_cancel" if Cancel() in commands else "nothing_to_resume"), None
+    remark = next((each for each in commands if isinstance(each, CannotHandle | Repeat | Courtesy)), CannotHandle())
+    if reply.seen.offer and reply.dialogue.offered_person and remark in _DECLINES_OFFER:
+        return _dismiss(runner, reply, "offer_declined"), None
+    if reply.seen.offer and remark not in _KEEPS_OFFER:
+        return reply.without_offers(), remark
+    if isinstance(remark, CannotHandle) and not situation(runner, reply).question_seen:
+        # The customer wrote this before the question arrived, so they have not failed to answer it.
+        return reply, None
+    return reply, remark
+
+
+def _dismiss(runner: Runner, reply: Reply, phrase: str) -> Reply:
+    """Closes any open offer. Then goes back to the active task, or says `phrase` if there is none."""
+    was_offering = reply.dialogue.is_offering
+    reply = reply.without_offers().with_state(failures=0)
+    if not reply.task:
+        return runner.phrase(reply, "offer_declined" if was_offering else phrase)
+    return tasks.run(runner, tasks.introduce(runner, reply, reply.task)) if was_offering else reply

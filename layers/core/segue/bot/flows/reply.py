@@ -1,0 +1,47 @@
+"""A reply while it is being built."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from segue.bot.flows.unseen import Seen
+from segue.contracts.agent import ActionCall
+from segue.contracts.dialogue import DialogueState, TaskContext
+from segue.contracts.events import FocusedObject
+from segue.contracts.segments import Segment
+
+
+class Reply(NamedTuple):
+    """The state so far and what has been said so far. Each method returns a new Reply."""
+
+    dialogue: DialogueState
+    # The card that fills the slots of a flow that starts now.
+    card: FocusedObject | None
+    seen: Seen = Seen()
+    said: tuple[Segment, ...] = ()
+    # The writing action at which the active task has stopped.
+    action: ActionCall | None = None
+    # True from a writing action until its task ends. What the task says meanwhile is the action's outcome.
+    telling_outcome: bool = False
+
+    @property
+    def task(self) -> TaskContext | None:
+        return self.dialogue.active_task
+
+    @property
+    def must_stop(self) -> bool:
+        """True if no flow may run for now, because a writing action or a handover comes first."""
+        return bool(self.action or self.dialogue.handover_reason)
+
+    def say(self, segments: Iterable[Segment]) -> "Reply":
+        return self._replace(said=(*self.said, *segments))
+
+    def with_state(self, **changes: object) -> "Reply":
+        return self._replace(dialogue=self.dialogue.evolve(**changes))
+
+    def with_task(self, task: TaskContext) -> "Reply":
+        return self if task is self.task else self.with_state(active_task=task)
+
+    def without_offers(self) -> "Reply":
+        if not self.dialogue.is_offering:
+            return self
+        return self.with_state(offered_flows=(), offered_person=False)._replace(seen=self.seen._replace(offer=False))

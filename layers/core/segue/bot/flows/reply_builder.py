@@ -1,0 +1,167 @@
+"""Builds the one reply to a burst of messages. A reply has four parts, in this order:
+
+1. What the customer never got of the last reply, and must still hear (`unseen`).
+2. What the messages cause: the flows that they start or move on (`messages`).
+3. One remark, if the last message moved nothing: "You're welcome", "I didn't understand".
+4. The open question, once and at the end; or the handover.
+
+If a flow reaches a writing action, the reply stops after part 2 and asks for that action. The conversation layer runs
+it, calls `resume` with the result, and then calls `build_reply` again for the rest.
+"""
+
+from collections.abc import Callable
+from itertools import groupby
+from operator import itemgetter
+
+from segue.bot.commands import CannotHandle, Courtesy, Repeat
+from segue.bot.flows import answers, interpreter, tasks, unseen
+from segue.bot.flows.apply_commands import MAX_CHOICES
+from segue.bot.flows.messages import Attachment, Remark, Understand, read_burst, situation
+from segue.bot.flows.reply import Reply
+from segue.bot.flows.runner import Runner, Stopped
+from segue.bot.flows.templates import FlowFault
+from segue.contracts.agent import ActionResult, AgentRequest, Draft
+from segue.contracts.dialogue import (
+    CannotHandleSystemContext,
+    CollectSystemContext,
+    CompletedSystemContext,
+    DialogueState,
+    TaskContext,
+)
+from segue.contracts.events import FocusedObject
+from segue.contracts.segments import Segment
+
+MAX_FAILURES = 3
+# After one of these, the bot does not repeat a question that the customer has already seen.
+_STEPPING_AWAY = (Courtesy("wait"), Courtesy("goodbye"))
+
+History = Callable[[], list[dict[str, str]]]
+
+
+def build_reply(runner: Runner, understand: Understand, request: AgentRequest) -> Draft:
+    reply, consumed, remark, moved_on = read_burst(runner, understand, _begin(runner, request), request.messages)
+    again = unseen.said_again(request, moved_on=moved_on)
+    if not reply.must_stop:
+        reply = _remark(runner, reply, remark, request.history, alone=not (again or reply.said))
+    if not reply.action:
+        reply = _close(runner, reply, ask=not (remark in _STEPPING_AWAY and situation(runner, reply).question_seen))
+    if consumed and not (again or reply.said or reply.action or request.dialogue.question_owed):
+        reply = runner.phrase(reply, "go_on")
+    dialogue, owed = unseen.keep_owed_question(request, reply.dialogue, reply.said)
+    segments = [*again, *owed, *reply.said]
+    unclear = dialogue.unclear if dialogue.offered_flows else ()
+    if reply.action and reply.task:
+        claimed = reply.task.evolve(action="claimed")
+        dialogue = dialogue.evolve(
+            active_task=claimed, active_system_flow=None, writes=dialogue.writes + 1, unclear=unclear
+        )
+        return Draft(segments, dialogue, action=reply.action, consumed=consumed)
+    return Draft(segments, dialogue.evolve(handover_reason=None, unclear=unclear), dialogue.handover_reason)
+
+
+def resume(runner: Runner, dialogue: DialogueState, result: ActionResult) -> Draft:
+    """What follows a writing action. A handover waits for the `build_reply` that comes next."""
+    paused = [task for task in dialogue.paused_tasks if task.flow_id in runner.catalog]
+    reply = Reply(dialogue.evolve(paused_tasks=paused), dialogue.focused_object)
+    reply = tasks.go_on_after_action(runner, reply, result)
+    if (reply.task or reply.dialogue.offered_person) and not reply.must_stop:
+        reply = _close(runner, reply, ask=True)
+    return Draft(list(reply.said), reply.dialogue)
+
+
+def _begin(runner: Runner, request: AgentRequest) -> Reply:
+    """Deals with what a deploy has changed, and with what the last turn left unfinished."""
+    dialogue = request.dialogue.evolve(question_owed=False)
+    if not request.after_action and (dialogue.handover_reason or dialogue.writes):
+        # These belong to an earlier turn that was cut off between its actions.
+        dialogue = dialogue.evolve(handover_reason=None, writes=0)
+    reply = tasks.drop_outdated(runner, Reply(dialogue, dialogue.focused_object))
+    task, replaced = reply.task, reply.task is not dialogue.active_task
+    if task and task.action == "claimed":
+        # The action's result never came back. Running it again now would use a new key.
+        return tasks.abandon(runner, reply, "action_failed")
+    if task and not dialogue.offered_person and (replaced or task.action or task.step_id is None):
+        return tasks.attempt(runner, reply, lambda reply: tasks.run(runner, reply))
+    return reply if replaced else reply._replace(seen=unseen.seen_question(request))
+
+
+def _remark(runner: Runner, reply: Reply, remark: Remark | None, history: History, *, alone: bool) -> Reply:
+    """`alone` is true if the reply has said nothing so far."""
+    completed = reply.dialogue.active_system_flow
+    question_open = situation(runner, reply).has_question
+    match remark:
+        case Courtesy():
+            return runner.phrase(reply, remark.kind, busy=question_open or not alone)
+        case Attachment():
+            return runner.phrase(reply, "attachment", busy=question_open or not alone)
+        case Repeat() if alone and not question_open:
+            return reply.say(Segment(text=text) for text in _last_reply(history()))
+        case FocusedObject() if not (question_open or reply.said):
+            uses = runner.catalog.flows_by_card.get(remark.type, [])[:MAX_CHOICES]
+            title = " ".join((remark.title or remark.id).split())
+            return runner.phrase(reply, "card", "announcement", uses, title=title)
+        case CannotHandle():
+            return _not_understood(runner, reply, remark)
+        case None | Repeat() if isinstance(completed, CompletedSystemContext) and not (reply.task or question_open):
+            return _follow_link(runner, runner.announce(reply, completed))
+    return reply
+
+
+def _not_understood(runner: Runner, reply: Reply, remark: CannotHandle) -> Reply:
+    failures = min(reply.dialogue.failures + 1, MAX_FAILURES)
+    stopped = runner.announce(reply.with_state(failures=failures), CannotHandleSystemContext(reason=remark.reason))
+    if isinstance(stopped.stop, interpreter.Link):
+        return _follow_link(runner, stopped)
+    return stopped.reply.with_state(offered_person=failures == MAX_FAILURES)
+
+
+def _last_reply(history: list[dict[str, str]]) -> list[str]:
+    runs = [(role, [message["content"] for message in run]) for role, run in groupby(history, itemgetter("role"))]
+    if runs and runs[-1][0] == "user":
+        runs.pop()
+    return runs[-1][1] if runs and runs[-1][0] == "assistant" else []
+
+
+def _follow_link(runner: Runner, stopped: Stopped) -> Reply:
+    """Starts the flow that a system flow has linked to, if it has."""
+    if not isinstance(link := stopped.stop, interpreter.Link):
+        return stopped.reply
+
+    def start(reply: Reply) -> Reply:
+        return tasks.drop_oldest(runner, tasks.run(runner, tasks.start(runner, reply, link.flow_id)))
+
+    return tasks.attempt(runner, stopped.reply, start)
+
+
+def _close(runner: Runner, reply: Reply, *, ask: bool) -> Reply:
+    """Ends the reply with the open question, or with the handover."""
+    dialogue = reply.dialogue
+    stays_open = not (ask or dialogue.handover_reason) and isinstance(dialogue.active_system_flow, CollectSystemContext)
+    reply = reply.with_state(active_system_flow=dialogue.active_system_flow if stays_open else None, writes=0)
+    if dialogue.handover_reason:
+        reply = reply.without_offers().with_state(failures=0)
+        # A flow that hands over has usually said so in its own words.
+        has_said_so = dialogue.handover_reason == "flow" and any(segment.kind == "statement" for segment in reply.said)
+        return reply if has_said_so else runner.phrase(reply, "handover")
+    if not ask:
+        return reply
+    if dialogue.offered_person:
+        return runner.phrase(reply, "offer_person", "question")
+    if dialogue.offered_flows:
+        names = [runner.catalog[flow_id].name for flow_id in dialogue.offered_flows]
+        return runner.phrase(reply, "clarify", "question", names, names=names)
+    try:
+        return _ask(runner, reply, reply.task) if reply.task else reply
+    except FlowFault as fault:
+        return runner.phrase(tasks.fail(runner, reply, fault, said_before=len(reply.said)), "offer_person", "question")
+
+
+def _ask(runner: Runner, reply: Reply, task: TaskContext) -> Reply:
+    flow = runner.catalog[task.flow_id]
+    slot_name, response = answers.asking(task, flow), interpreter.question(task, flow)
+    if not (slot_name and response):
+        return reply
+    context = CollectSystemContext(slot_name=slot_name, response=response)
+    reply, system_task, _ = runner.announce(reply, context, "question")
+    text = interpreter.restore_line_breaks(response["text"])
+    return reply.with_state(active_system_flow=context.evolve(step_id=system_task.step_id, response={"text": text}))

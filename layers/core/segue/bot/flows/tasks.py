@@ -1,0 +1,233 @@
+"""The stack of tasks. One task is active, and the others are paused, oldest first.
+
+Starting a flow pauses the active task. When a task ends, the newest paused one becomes active again. `run` moves the
+active task on, and the tasks that follow it, until one needs the customer or a writing action.
+"""
+
+import logging
+from collections.abc import Callable
+
+from segue.bot.flows import answers, interpreter
+from segue.bot.flows.interpreter import End, Invalid, Link, RunAction
+from segue.bot.flows.reply import Reply
+from segue.bot.flows.runner import LookUpFailed, Runner, action_call, said_by
+from segue.bot.flows.templates import FlowFault
+from segue.contracts.agent import ActionResult
+from segue.contracts.dialogue import (
+    WROTE,
+    CanceledSystemContext,
+    CompletedSystemContext,
+    InterruptedSystemContext,
+    ResumedSystemContext,
+    StartedSystemContext,
+    SystemContext,
+    TaskContext,
+)
+from segue.contracts.segments import Kind
+
+MAX_PAUSED = 5
+MAX_WRITES = 10
+
+logger = logging.getLogger("segue")
+
+
+class TaskFailed(Exception):
+    """The active task cannot go on. `reply` is how things stood at that moment."""
+
+    def __init__(self, reply: Reply, cause: FlowFault | LookUpFailed) -> None:
+        self.reply, self.cause = reply, cause
+
+
+def take(runner: Runner, reply: Reply, flow_id: str) -> tuple[Reply, TaskContext]:
+    """Takes the flow's paused task off the stack, or makes a new one."""
+    paused = reply.dialogue.paused_tasks
+    for task in paused:
+        if task.flow_id == flow_id:
+            return reply.with_state(paused_tasks=[other for other in paused if other is not task]), task
+    task = TaskContext(flow_id=flow_id, aside=not runner.catalog.asks(flow_id))
+    return reply, answers.take_card(task, runner.catalog[flow_id], reply.card) if reply.card else task
+
+
+def start(runner: Runner, reply: Reply, flow_id: str) -> Reply:
+    """Makes the flow's task the active one, and pauses the one that was."""
+    previous = reply.task
+    if previous and previous.flow_id == flow_id:
+        return reply
+    reply, task = take(runner, reply, flow_id)
+    paused = reply.dialogue.paused_tasks + ([previous] if previous else [])
+    reply = reply.with_state(active_task=task, paused_tasks=paused, active_system_flow=None)
+    return introduce(runner, reply, task, previous)
+
+
+def cancel(runner: Runner, reply: Reply, task: TaskContext) -> Reply:
+    context = CanceledSystemContext(canceled_flow_id=task.flow_id, canceled_flow_name=runner.catalog.name(task))
+    reply = runner.announce(reply, context).reply
+    if WROTE in task.trail:
+        reply = runner.phrase(reply, "not_undone", "statement")
+    return _go_back(runner, reply, announce=True)
+
+
+def introduce(runner: Runner, reply: Reply, task: TaskContext, interrupted: TaskContext | None = None) -> Reply:
+    """Announces that a task has become the active one."""
+    if task.aside:
+        return reply
+    name = runner.catalog.name(task)
+    context: SystemContext
+    if task.step_id is not None:
+        context = ResumedSystemContext(resumed_flow_id=task.flow_id, resumed_flow_name=name)
+    elif interrupted:
+        context = InterruptedSystemContext(
+            interrupted_flow_id=interrupted.flow_id,
+            interrupted_flow_name=runner.catalog.name(interrupted),
+            started_flow_id=task.flow_id,
+            started_flow_name=name,
+        )
+    else:
+        context = StartedSystemContext(started_flow_id=task.flow_id, started_flow_name=name)
+    return runner.announce(reply, context).reply
+
+
+def drop_oldest(runner: Runner, reply: Reply) -> Reply:
+    while len(reply.dialogue.paused_tasks) > MAX_PAUSED:
+        oldest, *rest = reply.dialogue.paused_tasks
+        reply = runner.phrase(reply.with_state(paused_tasks=rest), "task_dropped", name=runner.catalog.name(oldest))
+    return reply
+
+
+def drop_outdated(runner: Runner, reply: Reply) -> Reply:
+    """Cancels the tasks whose flow or step a deploy has removed."""
+    catalog, dialogue = runner.catalog, reply.dialogue
+    kept = list(filter(catalog.can_run, dialogue.paused_tasks))
+    lost_active = reply.task is not None and not catalog.can_run(reply.task)
+    if lost_active or len(kept) < len(dialogue.paused_tasks):
+        reply = runner.phrase(reply, "task_gone", "statement").with_state(paused_tasks=kept)
+    if lost_active:
+        reply = _go_back(runner, reply, announce=True)
+    if dialogue.offered_flows:
+        reply = reply.with_state(offered_flows=tuple(flow for flow in dialogue.offered_flows if flow in catalog))
+    return reply
+
+
+def run(runner: Runner, reply: Reply, *, step_done: bool = False) -> Reply:
+    """Runs tasks until one needs the customer or a writing action. Raises TaskFailed."""
+    for _ in range(interpreter.MAX_STEPS):
+        if not reply.task:
+            return reply
+        kind: Kind = "outcome" if reply.telling_outcome else "statement"
+        flow = runner.catalog[reply.task.flow_id]
+        reply, task, stop = runner.run_flow(reply, reply.task, flow, kind, {}, step_done=step_done)
+        reply, step_done = reply.with_task(task), False
+        match stop:
+            case End():
+                reply = _complete(runner, reply, task)
+                if reply.dialogue.handover_reason:
+                    return reply
+            case Link(flow_id):
+                reply = _link(runner, reply, task, flow_id)
+            case RunAction():
+                return _stop_for_action(reply, task, stop)
+            case Invalid(complaint):
+                return runner.phrase(reply, "invalid", "statement") if complaint is None else reply.say(complaint)
+            case FlowFault() | LookUpFailed():
+                raise TaskFailed(reply, stop)
+            case _:
+                return reply
+    raise TaskFailed(reply, interpreter.too_many_steps())
+
+
+def attempt(runner: Runner, reply: Reply, work: Callable[[Reply], Reply]) -> Reply:
+    try:
+        return work(reply)
+    except TaskFailed as failure:
+        return recover(runner, reply, failure)
+
+
+def recover(runner: Runner, reply: Reply, failure: TaskFailed) -> Reply:
+    """After a failed look-up, goes back to `reply`, from which the work began. After a flow's fault, ends its task."""
+    if isinstance(failure.cause, FlowFault):
+        return fail(runner, failure.reply, failure.cause, said_before=len(reply.said))
+    # If the undone work corrected an answer, a later yes must not confirm the old one. So `seen` is not undone.
+    reply = runner.phrase(reply._replace(seen=failure.reply.seen), "look_up_failed", "statement")
+    return abandon(runner, reply, "flow_failed") if reply.task and reply.task.action else reply
+
+
+def go_on_after_action(runner: Runner, reply: Reply, result: ActionResult) -> Reply:
+    """Goes on from the writing action at which the active task stands."""
+    task = reply.task
+    if task and result.failed:
+        return abandon(runner, reply, "action_failed")
+    reply = reply._replace(telling_outcome=True).say(said_by(result, "outcome"))
+    if task is None or not runner.catalog.can_run(task):
+        return drop_outdated(runner, _tell_success(runner, reply))
+    task = answers.mark_write(answers.put(task.evolve(action=None), result.slots))
+    try:
+        reply = run(runner, reply.with_task(task), step_done=True)
+    except TaskFailed as failure:
+        # The action cannot be undone, so a failed look-up ends the task too.
+        return fail(runner, failure.reply, failure.cause, said_before=0)
+    if not (_outcome_is_untold(reply) and reply.task) or reply.action:
+        return reply
+    if answers.asking(reply.task, runner.catalog[reply.task.flow_id]) and not reply.dialogue.handover_reason:
+        return reply.with_state(question_owed=True)
+    return _tell_success(runner, reply)
+
+
+def fail(runner: Runner, reply: Reply, cause: FlowFault | LookUpFailed, *, said_before: int) -> Reply:
+    """Ends the active task because of a fault. Of the segments after `said_before`, only outcomes are kept."""
+    if reply.task:
+        logger.error("Flow %s stopped at step %s: %r", reply.task.flow_id, reply.task.step_id, cause)
+    # A flow that was stuck in a loop has said the same thing many times.
+    outcomes = {segment.text: segment for segment in reply.said[said_before:] if segment.kind == "outcome"}
+    reply = _tell_success(runner, reply._replace(said=(*reply.said[:said_before], *outcomes.values())))
+    return abandon(runner, reply, "flow_failed", "outcome" if reply.telling_outcome else "statement")
+
+
+def abandon(runner: Runner, reply: Reply, phrase: str, kind: Kind = "outcome") -> Reply:
+    """Ends the active task, so that the next message cannot run it again, and offers a person."""
+    if reply.task:
+        reply = runner.phrase(reply, phrase, kind, name=runner.catalog.name(reply.task))
+    return _end_active(reply).with_state(offered_flows=(), offered_person=True)._replace(action=None)
+
+
+def _link(runner: Runner, reply: Reply, task: TaskContext, flow_id: str) -> Reply:
+    if flow_id not in runner.catalog:
+        raise TaskFailed(reply, FlowFault(f"it cannot link to {flow_id!r}"))
+    reply, linked = take(runner, reply, flow_id)
+    return reply.with_task(linked.evolve(aside=linked.aside and task.aside))
+
+
+def _stop_for_action(reply: Reply, task: TaskContext, wanted: RunAction) -> Reply:
+    if reply.dialogue.writes >= MAX_WRITES:
+        raise TaskFailed(reply, FlowFault(f"it ran more than {MAX_WRITES} writing actions without asking anything"))
+    return reply.with_task(task.evolve(action="due"))._replace(action=action_call(reply, task, wanted))
+
+
+def _complete(runner: Runner, reply: Reply, task: TaskContext) -> Reply:
+    reply = _go_back(runner, _tell_success(runner, reply), announce=not task.aside)
+    if task.aside:
+        return reply
+    # This is said at the end of the reply, unless the customer has started something else by then.
+    return reply.with_state(active_system_flow=CompletedSystemContext(previous_flow_name=runner.catalog.name(task)))
+
+
+def _go_back(runner: Runner, reply: Reply, *, announce: bool) -> Reply:
+    """Ends the active task, and goes back to the newest paused one."""
+    reply = _end_active(reply)
+    if reply.task and not reply.dialogue.handover_reason and (announce or reply.task.step_id is None):
+        return introduce(runner, reply, reply.task)
+    return reply
+
+
+def _end_active(reply: Reply) -> Reply:
+    paused = reply.dialogue.paused_tasks
+    reply = reply.with_state(active_task=paused[-1] if paused else None, paused_tasks=paused[:-1])
+    return reply._replace(telling_outcome=False)
+
+
+def _outcome_is_untold(reply: Reply) -> bool:
+    return reply.telling_outcome and not any(segment.kind == "outcome" for segment in reply.said)
+
+
+def _tell_success(runner: Runner, reply: Reply) -> Reply:
+    """Says "That's done" if the flow has said nothing about its writing action."""
+    return runner.phrase(reply, "done", "outcome") if _outcome_is_untold(reply) else reply

@@ -1,0 +1,89 @@
+"""The Agent: whatever writes the replies. This is the only place where the conversation layer meets a bot."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
+
+from pydantic import Field
+
+from segue.contracts.base import Json, Stored
+from segue.contracts.dialogue import DialogueState
+from segue.contracts.events import FocusedObject, UserMessage
+from segue.contracts.segments import Segment
+
+# The time limits of `Actor.perform` and `Actor.resume`.
+ACTION_SECONDS = 10
+RESUME_SECONDS = 5
+
+
+class ActionCall(Stored):
+    """A request to run one of the bot's Python actions."""
+
+    name: str
+    args: Json = Field(default_factory=dict)
+    slots: Json = Field(default_factory=dict)
+    focused_object: FocusedObject | None = None
+
+
+@dataclass
+class ActionResult:
+    slots: Json = field(default_factory=dict)
+    said: list[str] = field(default_factory=list)
+    failed: bool = False
+
+
+@dataclass
+class AgentRequest:
+    """All that an agent may know when it answers."""
+
+    sender_id: str
+    request_id: str
+    generation: int
+    channel: str
+    # Its `pending_turn` holds the unanswered messages. After a writing action there may be none.
+    dialogue: DialogueState
+    # Segments that the agent wrote earlier and the customer never got.
+    unseen: list[Segment] = field(default_factory=list)
+    # True if this turn has already run a writing action. `unseen` is then the start of this same reply.
+    after_action: bool = False
+    # True if the newest question was delivered before the customer wrote.
+    question_seen: bool = True
+    # Reads the session's delivered messages, without the newest unanswered one, as {"role", "content"}.
+    history: Callable[[], list[dict[str, str]]] = list
+
+    @property
+    def messages(self) -> list[UserMessage]:
+        return self.dialogue.pending_turn.user_messages if self.dialogue.pending_turn else []
+
+
+@dataclass
+class Draft:
+    """An agent's answer. Nothing in it has any effect until it is committed."""
+
+    segments: list[Segment]
+    # None leaves the state as it is.
+    dialogue: DialogueState | None = None
+    # Set if a person should take over once the segments are sent.
+    handover_reason: str | None = None
+    # A writing action that must run before the turn can go on, and how many of the messages led to it.
+    action: ActionCall | None = None
+    consumed: int = 0
+
+
+class Agent(Protocol):
+    def reply(self, request: AgentRequest) -> Draft:
+        """Must change nothing outside, because the answer may be thrown away. Raises CallFailed."""
+
+
+@runtime_checkable
+class Actor(Protocol):
+    """The two further steps of an agent whose drafts ask for writing actions."""
+
+    def perform(self, call: ActionCall, sender_id: str, idempotency_key: str) -> ActionResult:
+        """Runs the action. A failure is a result, not an exception."""
+
+    def resume(self, dialogue: DialogueState, result: ActionResult, sender_id: str) -> Draft:
+        """Goes on from the action, and changes nothing outside.
+
+        It stops before a further writing action. The next `reply` asks for that one.
+        """

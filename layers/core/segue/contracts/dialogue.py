@@ -1,0 +1,145 @@
+"""DialogueState: what the customer is doing, with the Sessions and Turns in which they did it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from segue.contracts.base import SPARSE, Json, Model, Stored
+from segue.contracts.events import BotMessage, FocusedObject, HumanMessage, UserMessage
+
+# In a task's trail, this marks the place where a writing action ran.
+WROTE = ""
+
+
+class TaskContext(Stored, frozen=True):
+    """One flow's progress. Slots belong to the task, so two tasks never share a value."""
+
+    flow_id: str
+    step_id: str | None = None
+    slots: Json = Field(default_factory=dict)
+    # The ids of the collect steps that the task has passed, oldest first, and WROTE for each writing action.
+    trail: Annotated[tuple[str, ...], SPARSE] = ()
+    # Slots answered on an earlier round of a loop. They are asked again when their step comes.
+    stale: Annotated[tuple[str, ...], SPARSE] = ()
+    # Slots that a card filled, which a newer card may replace.
+    from_card: Annotated[tuple[str, ...], SPARSE] = ()
+    # True for a flow that asks nothing, such as an FAQ. Its start and its end are not announced.
+    aside: Annotated[bool, SPARSE] = False
+    # Set while the task stands at a writing action: `due` at first, and `claimed` once it is sent to run.
+    action: Literal["due", "claimed"] | None = None
+
+
+class SystemContext(Stored, frozen=True):
+    """A flow that Segue starts by itself. The fields of each kind are its templates' `context`."""
+
+    flow_id: str
+    # The step at which it stopped, once it has run.
+    step_id: str | None = None
+
+
+class CollectSystemContext(SystemContext, frozen=True):
+    flow_id: Literal["system_collect_information"] = "system_collect_information"
+    slot_name: str
+    response: Json
+
+
+class StartedSystemContext(SystemContext, frozen=True):
+    flow_id: Literal["system_task_started"] = "system_task_started"
+    started_flow_id: str
+    started_flow_name: str
+
+
+class ResumedSystemContext(SystemContext, frozen=True):
+    flow_id: Literal["system_task_resumed"] = "system_task_resumed"
+    resumed_flow_id: str
+    resumed_flow_name: str
+
+
+class CanceledSystemContext(SystemContext, frozen=True):
+    flow_id: Literal["system_task_canceled"] = "system_task_canceled"
+    canceled_flow_id: str
+    canceled_flow_name: str
+
+
+class InterruptedSystemContext(SystemContext, frozen=True):
+    flow_id: Literal["system_task_interrupted"] = "system_task_interrupted"
+    interrupted_flow_id: str
+    interrupted_flow_name: str
+    started_flow_id: str
+    started_flow_name: str
+
+
+class CannotHandleSystemContext(SystemContext, frozen=True):
+    flow_id: Literal["system_cannot_handle"] = "system_cannot_handle"
+    reason: str | None = None
+
+
+class CompletedSystemContext(SystemContext, frozen=True):
+    flow_id: Literal["system_completed"] = "system_completed"
+    previous_flow_name: str
+
+
+KnownSystemContext = Annotated[
+    CollectSystemContext
+    | StartedSystemContext
+    | ResumedSystemContext
+    | CanceledSystemContext
+    | InterruptedSystemContext
+    | CannotHandleSystemContext
+    | CompletedSystemContext,
+    Field(discriminator="flow_id"),
+]
+# A newer version may have stored a kind that this one does not know.
+AnySystemContext = Annotated[KnownSystemContext | SystemContext, Field(union_mode="left_to_right")]
+
+
+class Turn(Model):
+    """A burst of the customer's messages, and what was delivered in answer."""
+
+    turn_id: str
+    user_messages: list[UserMessage] = Field(default_factory=list)
+    assistant_messages: list[BotMessage | HumanMessage] = Field(default_factory=list)
+
+
+class Session(Model):
+    """A stretch of turns with no long silence in it."""
+
+    session_id: str
+    started_at: int
+    last_activity_at: int
+    closed_at: int | None = None
+
+
+class DialogueState(Stored, frozen=True):
+    """Sessions and Turns are views of the log and are not held here, so the state never grows with the conversation."""
+
+    active_task: TaskContext | None = None
+    paused_tasks: list[TaskContext] = Field(default_factory=list)
+    active_system_flow: AnySystemContext | None = None
+    focused_object: FocusedObject | None = None
+    current_session_id: str | None = None
+    # Turns in a row that were not understood.
+    failures: Annotated[int, SPARSE] = 0
+    # An open clarifying question, or offer of a person. Either is asked in place of the active task's question.
+    offered_flows: Annotated[tuple[str, ...], SPARSE] = ()
+    offered_person: Annotated[bool, SPARSE] = False
+    # The messages that led to the clarifying question. Their values go to the flow that the customer chooses.
+    unclear: Annotated[tuple[str, ...], SPARSE] = ()
+    # True if the open question is all that the flow has said since a writing action. It must then reach the customer.
+    question_owed: Annotated[bool, SPARSE] = False
+    # These two last for one turn: how many writing actions it has run, and why it will end in a handover.
+    writes: Annotated[int, SPARSE] = 0
+    handover_reason: str | None = Field(default=None, alias="handoff")
+    # The turn being answered. It is never stored, and joins its Session only when its reply is committed.
+    pending_turn: Turn | None = Field(default=None, exclude=True)
+
+    @property
+    def is_offering(self) -> bool:
+        return self.offered_person or bool(self.offered_flows)
+
+    def published(self) -> Json:
+        """The state as the API shows it, without the fields that only the flow engine needs."""
+        task = {"flow_id", "step_id", "slots"}
+        shown: Json = {"active_task": task, "paused_tasks": {"__all__": task}}
+        shown |= dict.fromkeys(("active_system_flow", "focused_object", "current_session_id"), True)
+        return self.model_dump(include=shown)

@@ -1,0 +1,64 @@
+"""The settings in a bot's bot.yml."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from segue.contracts.base import MAX_TEXT, Model
+from segue.contracts.language import Language
+
+# The folder that the bot's Lambda layer puts on the Python path, and the file in it that holds the settings.
+BOT_PACKAGE = "segue_bot"
+SETTINGS_FILE = "settings.json"
+MAX_MERGE_MS = 10_000
+
+
+class ChannelSettings(Model):
+    max_segments: int | None = Field(default=None, ge=1)
+    max_bytes: int | None = Field(default=None, ge=4)
+    typing: bool = False
+
+
+class LanguageModelSettings(Model):
+    """An OpenAI-compatible chat endpoint that does the understanding."""
+
+    url: str = Field(pattern=r"^https?://")
+    model: str
+    timeout_seconds: float = Field(default=5, gt=0, le=20)
+
+    @property
+    def chat_url(self) -> str:
+        """`url` may be the API's base, as its providers print it, or the endpoint itself."""
+        return self.url if "/chat/completions" in self.url else self.url.rstrip("/") + "/chat/completions"
+
+
+class Settings(Model):
+    language: Language | None = None
+    session_timeout_minutes: float = Field(default=60, gt=0, allow_inf_nan=False)
+    human_idle_minutes: float = Field(default=1440, gt=0, allow_inf_nan=False)
+    merge_window_ms: int = Field(default=0, ge=0, le=MAX_MERGE_MS)
+    history_messages: int = Field(default=20, ge=0, le=1000)
+    # Two tries must fit in the reply function's time-out.
+    agent_timeout_seconds: float = Field(default=30, gt=0, le=60)
+    fallback_text: Annotated[str, StringConstraints(min_length=1, max_length=MAX_TEXT)] | None = None
+    messages_per_minute: int = Field(default=120, ge=1)
+    channels: dict[str, ChannelSettings] = Field(default_factory=dict)
+    language_model: LanguageModelSettings | None = None
+
+    def channel(self, name: str) -> ChannelSettings:
+        return self.channels.get(name) or ChannelSettings()
+
+
+def find_bot_package() -> Path:
+    for entry in sys.path:
+        if (Path(entry) / BOT_PACKAGE / SETTINGS_FILE).is_file():
+            return Path(entry) / BOT_PACKAGE
+    raise FileNotFoundError(
+        f"{BOT_PACKAGE}/{SETTINGS_FILE} is not on the Python path: give the function the bot's layer"
+    )
+
+
+def load_settings() -> Settings:
+    return Settings.model_validate_json((find_bot_package() / SETTINGS_FILE).read_bytes())

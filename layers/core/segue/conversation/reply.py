@@ -1,0 +1,181 @@
+"""Takes one reply as far as it can go without a long pause. The Respond and Deliver states both run `advance`.
+
+The worker repeats two things. It asks `rules.progress` what the reply needs next, which may commit a claim or deliver
+a segment. Then it does that one thing outside any commit: it asks the agent, sends a segment, runs an action or sleeps.
+
+All progress is in the log, and none in the worker. So a worker can die, or run twice, at any point.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from segue.contracts.agent import Actor, Agent, AgentRequest, Draft
+from segue.contracts.api import Mode
+from segue.contracts.errors import CallFailed
+from segue.conversation.change import Change, Erased
+from segue.conversation.ports import Ports
+from segue.conversation.rules import delivered_history_store, effects, planning, segment_dispatcher
+from segue.conversation.rules.planning import Act
+from segue.conversation.rules.progress import Next, Pause, Step, next_step
+from segue.conversation.rules.segment_dispatcher import Send
+from segue.conversation.stored_format import Control
+from segue.conversation.writer import ConversationWriter
+
+# A Wait state ends at least this long before the due time, which leaves time to invoke Deliver and load the log.
+LEAD_MS = 300
+# After this long a worker returns to the state machine, so that no step starts with too little time to finish.
+WORK_MS = 15_000
+
+
+@dataclass(frozen=True)
+class Progress:
+    status: Literal["finished", "superseded", "waiting"]
+    # When waiting: a whole second, in Unix milliseconds, at which to call `advance` again.
+    wake_at: int = 0
+
+
+def advance(ports: Ports, agent: Agent, sender_id: str, generation: int, *, woken: bool = False) -> Progress:
+    """`woken` means that a Wait state has just ended, so this worker sleeps through the rest of that pause."""
+    return _Worker(ports, agent, sender_id, generation).run(woken)
+
+
+def try_send(ports: Ports, send: Send) -> CallFailed | None:
+    """Sends a claimed message, for the bot or for a person. Returns the failure, if there is one."""
+    if not effects.may_begin(send.effect, ports.clock.now()):
+        return CallFailed("the claim took too long", retryable=True)
+    try:
+        send.channel.send(send.message)
+    except CallFailed as failure:
+        ports.monitor.failed("send", failure)
+        return failure
+    return None
+
+
+class _Worker:
+    def __init__(self, ports: Ports, agent: Agent, sender_id: str, generation: int) -> None:
+        self.ports, self.agent, self.sender_id, self.generation = ports, agent, sender_id, generation
+        self.writer = ConversationWriter(ports, sender_id)
+        self.agent_failures = 0
+        self.typing_shown = False
+        # The control block as it was at the last decision.
+        self.control = Control()
+
+    def run(self, woken: bool) -> Progress:
+        clock = self.ports.clock
+        stop_at = clock.now() + WORK_MS
+        step = self.writer.decide(self._next_step)
+        while True:
+            match step:
+                case Next.SUPERSEDED | Next.FINISHED:
+                    return Progress("finished" if step is Next.FINISHED else "superseded")
+                case Pause(until):
+                    if until - clock.now() > LEAD_MS + 1000 * woken:
+                        self._show_typing()
+                        return Progress("waiting", (until - LEAD_MS) // 1000 * 1000)
+                    self._sleep_until(until)
+                case Next.AWAIT_EFFECT:
+                    clock.sleep(effects.POLL_MS)
+                    self.writer.forget()
+                case Send():
+                    self._send(step)
+                case Act():
+                    self._act(step)
+                case AgentRequest():
+                    step = self._answer(step)
+                    continue
+            woken = False
+            if clock.now() > stop_at and not self.agent_failures:
+                return Progress("waiting", clock.now() // 1000 * 1000)
+            step = self.writer.decide(self._next_step)
+
+    def _next_step(self, change: Change) -> Step | AgentRequest:
+        step = next_step(change, self.generation)
+        self.control = change.control
+        return delivered_history_store.agent_request(change) if step is Next.ASK_AGENT else step
+
+    def _sleep_until(self, due_at: int) -> None:
+        self.ports.clock.sleep(due_at - self.ports.clock.now())
+        # A segment starts with a conditional put, which notices any newer commit. An agent call does not.
+        if self.control.mode is not Mode.BOT_SENDING:
+            self.writer.forget()
+
+    def _answer(self, request: AgentRequest) -> Step:
+        ports = self.ports
+        if not self.typing_shown and not request.after_action and self._show_typing():
+            return self._look_again()
+        began, newest_text = ports.clock.now(), request.messages[-1].content if request.messages else ""
+        draft = None
+        try:
+            draft = self.agent.reply(request)
+        except Erased:
+            return Next.SUPERSEDED
+        except Exception as error:
+            ports.monitor.failed("agent", error)
+            self.agent_failures += 1
+            if isinstance(error, CallFailed) and error.retryable and self.agent_failures < effects.MAX_ATTEMPTS:
+                return self._look_again()
+        finally:
+            ports.monitor.measure({"agent_latency_ms": ports.clock.now() - began})
+        self.agent_failures = 0
+        return self.writer.decide(partial(self._use_draft, draft, newest_text))
+
+    def _look_again(self) -> Step:
+        """A person may have taken over during a slow call, so load the log before asking the agent."""
+        self.writer.forget()
+        return Next.GO_ON
+
+    def _use_draft(self, draft: Draft | None, newest_text: str, change: Change) -> Step:
+        """A draft answers the log as it was. After a newer message, or another worker's plan, it is thrown away."""
+        if change.control != self.control:
+            return Next.GO_ON
+        try:
+            if draft and draft.action:
+                return planning.claim_action(change, draft, draft.action)
+            if draft:
+                planning.plan_reply(change, draft)
+        except CallFailed as failure:
+            self.ports.monitor.failed("agent", failure)
+            draft = None
+        if draft is None:
+            planning.plan_fallback(change, newest_text)
+        sending = change.control.mode is Mode.BOT_SENDING
+        return (segment_dispatcher.dispatch(change) if sending else None) or Next.GO_ON
+
+    def _send(self, send: Send) -> None:
+        """This cannot be interrupted: the reply to a newer message waits until the send is settled."""
+        began = self.ports.clock.now()
+        failure = try_send(self.ports, send)
+        took = self.ports.clock.now() - began
+
+        def settle(change: Change) -> None:
+            segment_dispatcher.settle(change, send.effect, failure)
+            if failure is None:
+                change.measures["segment_send_latency_ms"] = took
+
+        self.writer.decide(settle)
+
+    def _act(self, act: Act) -> None:
+        """Like a send, this cannot be interrupted."""
+        ports, agent = self.ports, self.agent
+        if not isinstance(agent, Actor) or not effects.may_begin(act.effect, ports.clock.now()):
+            return  # The lease will end, and the action is then claimed again or given up.
+        result = agent.perform(act.call, self.sender_id, act.effect.key)
+        try:
+            draft = agent.resume(act.dialogue, result, self.sender_id)
+        except Exception as error:
+            ports.monitor.failed("resume", error)
+            draft = None
+
+        def settle(change: Change) -> None:
+            try:
+                planning.settle_action(change, act.effect, draft)
+            except CallFailed as failure:
+                ports.monitor.failed("resume", failure)
+                planning.settle_action(change, act.effect, None)
+
+        self.writer.decide(settle)
+
+    def _show_typing(self) -> bool:
+        self.typing_shown = self.ports.channels(self.control.channel).show_typing(self.sender_id)
+        return self.typing_shown

@@ -1,0 +1,73 @@
+"""InterruptManager: a newer message, a handover or an erasure raises the generation, and so stops the older reply."""
+
+import math
+
+from segue.contracts.api import Mode
+from segue.contracts.errors import RateLimited
+from segue.contracts.events import ConversationErased, Interrupted, ModeChanged, UserMessage
+from segue.contracts.settings import MAX_MERGE_MS
+from segue.conversation.change import Change
+from segue.conversation.rules import session_mode_manager as modes
+from segue.conversation.stored_format import Control, OpenTurn
+
+
+def accept(change: Change, message: UserMessage) -> None:
+    """Stores a customer's message, stops the reply under way, and opens a turn unless a person has the conversation."""
+    control, settings = change.control, change.settings
+    _count_against_limit(change, settings.messages_per_minute)
+    modes.hand_back_if_idle(change)
+    modes.renew_session(change)
+    drop_unsent(change)
+    if control.mode is Mode.BOT_SENDING and control.handover_reason:
+        modes.end_reply(change)
+    if control.replying:
+        change.measures["resend_request_count"] = 1
+    modes.move(change, "message")
+    control.generation += 1
+    control.channel, control.active_at = message.channel, change.now
+    change.emit(message)
+    if message.object:
+        change.save_dialogue(change.dialogue.evolve(focused_object=message.object))
+    if control.mode is not Mode.HUMAN_ACTIVE:
+        here = change.position
+        turn = control.turn or OpenTurn(position=here, since=change.now, asked_at=change.now, unanswered_from=here)
+        control.turn = turn.evolve(asked_at=change.now)
+        merged_by = min(change.now + settings.merge_window_ms, control.turn.since + MAX_MERGE_MS)
+        control.due_at = max(change.now, merged_by)
+
+
+def take_over(change: Change, reason: str) -> None:
+    if change.control.mode is not Mode.HUMAN_ACTIVE:
+        drop_unsent(change)
+        modes.hand_over(change, reason)
+
+
+def drop_unsent(change: Change) -> None:
+    """Records the interruption point. The segments stay in the plan, so that the agent can be told about them."""
+    control, plan = change.control, change.plan if change.control.mode is Mode.BOT_SENDING else None
+    if not plan:
+        return
+    under_way = control.effect is not None and control.effect.kind == "segment"
+    if dropped := [segment.segment_id for segment in change.undelivered[under_way:]]:
+        last = plan.segments[control.cursor - 1].segment_id if control.cursor else None
+        change.emit(Interrupted(interrupted_at=last, dropped=dropped))
+        change.measures |= {"interrupt_count": 1, "segment_drop_count": len(dropped)}
+
+
+def erase(change: Change) -> None:
+    """Commits the tombstone: a new control block that keeps nothing of the old one, not even its effect."""
+    before = change.control
+    change.control = change.commit.control = Control(generation=before.generation + 1, floor=change.position)
+    change.commit.prev_seq = 0
+    change.emit(ConversationErased())
+    if before.handover:
+        change.emit(ModeChanged(mode="BOT_ACTIVE", reason="erased"))
+
+
+def _count_against_limit(change: Change, limit: int) -> None:
+    began, count = change.control.rate
+    if change.now - began >= modes.MINUTE:
+        began, count = change.now, 0
+    if count >= limit:
+        raise RateLimited(limit, seconds=math.ceil((began + modes.MINUTE - change.now) / 1000))
+    change.control.rate = began, count + 1

@@ -1,0 +1,143 @@
+"""Turns an agent's draft into a commit: a planned reply, or the claim and the outcome of a writing action.
+
+A turn with a writing action takes three commits. `claim_action` saves the state and what has been said so far.
+`settle_action` adds what the flow says about the result. Then the agent is asked again, and `plan_reply` sends it all.
+"""
+
+from dataclasses import dataclass
+
+from segue.contracts.agent import ActionCall, Draft
+from segue.contracts.api import Mode
+from segue.contracts.base import Model
+from segue.contracts.dialogue import DialogueState
+from segue.contracts.errors import CallFailed
+from segue.contracts.language import count_chinese
+from segue.contracts.segments import Segment
+from segue.conversation.change import Change
+from segue.conversation.rules import delivered_history_store, effects, unseen
+from segue.conversation.rules import session_mode_manager as modes
+from segue.conversation.rules.shaping import shape
+from segue.conversation.stored_format import Effect, Plan
+
+# A commit holds at most three parts of this size, which keeps it under DynamoDB's 400 KB.
+MAX_PART_BYTES = 128 * 1024
+
+FALLBACK = {
+    "en": "Sorry, I can't answer right now. Please try again in a moment.",
+    "zh": "抱歉，我暂时无法回答，请稍后再试。",
+}
+UNKNOWN_OUTCOME = {
+    "en": "Sorry, I couldn't confirm whether your request went through. Please ask for a person, who can check.",
+    "zh": "抱歉，我无法确认您的请求是否已办理成功，请联系人工客服核实。",
+}
+
+
+@dataclass
+class Act:
+    """A claimed writing action, which its worker must now run and then settle."""
+
+    effect: Effect
+    call: ActionCall
+    dialogue: DialogueState
+
+
+def plan_reply(change: Change, draft: Draft) -> None:
+    """Saves the state and the plan together. If either is too large, it changes nothing and raises CallFailed."""
+    segments = _shaped(change, draft.segments)
+    _check_size(draft, segments)
+    _save_state(change, draft)
+    _begin_sending(change, segments)
+
+
+def plan_fallback(change: Change, newest_text: str) -> None:
+    """Apologises for a failed agent. The state stays as it was, and what is owed is still said."""
+    settings = change.settings
+    language = settings.language or ("zh" if count_chinese(newest_text) else "en")
+    apology = Segment(text=settings.fallback_text or FALLBACK[language])
+    _begin_sending(change, _shaped(change, [*unseen.owed_question(change), apology]))
+    change.measures["fallback_count"] = 1
+
+
+def claim_action(change: Change, draft: Draft, call: ActionCall) -> Act:
+    """Saves the turn so far, so that the messages which led to the action can never lead to it again."""
+    control = change.control
+    assert control.turn
+    segments = unseen.with_owed(change, draft.segments)
+    _check_size(draft, segments, call)
+    left = list(delivered_history_store.unanswered(change.conversation))[draft.consumed :]
+    _save_state(change, draft)
+    _save_plan(change, segments)
+    control.turn = control.turn.evolve(unanswered_from=left[0] if left else change.position, after_action=True)
+    control.attempts = 0
+    return _attempt(change, call, f"act_{change.writer}")
+
+
+def claim_action_again(change: Change, lapsed: Effect) -> Act:
+    call = change.conversation.at(lapsed.claim_position).action
+    assert call
+    return _attempt(change, call, lapsed.key)
+
+
+def settle_action(change: Change, effect: Effect, draft: Draft | None) -> None:
+    """Keeps what the flow says about the action for the next reply, even if that answers a newer message.
+
+    With no draft, the flow cannot go on. Its task then ends, so that nothing runs the action again.
+    If the draft is too large, this changes nothing and raises CallFailed.
+    """
+    if draft:
+        _check_size(draft, change.undelivered + draft.segments)
+    if not effects.release(change, effect):
+        return
+    if draft:
+        _save_state(change, draft)
+        _save_plan(change, change.undelivered + draft.segments)
+    else:
+        change.save_dialogue(change.dialogue.evolve(active_task=None, active_system_flow=None))
+        apology = Segment(text=UNKNOWN_OUTCOME[change.settings.language or "en"], kind="outcome")
+        change.save_plan([*unseen.owed_outcomes(change), apology])
+
+
+def _attempt(change: Change, call: ActionCall, key: str) -> Act:
+    change.commit.action = call
+    change.control.attempts += 1
+    return Act(effects.claim(change, "action", key), call, change.dialogue)
+
+
+def _shaped(change: Change, segments: list[Segment]) -> list[Segment]:
+    control, plan = change.control, change.plan
+    delivered = plan.segments[: control.cursor] if plan and control.mode is Mode.INTERRUPTED else []
+    return shape(unseen.with_owed(change, segments), delivered, change.channel.limits, f"seg_{control.generation}")
+
+
+def _check_size(draft: Draft, segments: list[Segment], call: ActionCall | None = None) -> None:
+    parts: dict[str, Model | None] = {
+        "reply": Plan(request_id="", asked_at=0, segments=segments),
+        "state": draft.dialogue,
+        "action": call,
+    }
+    for name, part in parts.items():
+        if part and len(part.model_dump_json(exclude_none=True).encode()) > MAX_PART_BYTES:
+            raise CallFailed(f"the {name} is larger than 128 KB")
+
+
+def _save_state(change: Change, draft: Draft) -> None:
+    if draft.dialogue:
+        # The customer may have sent a card while an action ran.
+        change.save_dialogue(draft.dialogue.evolve(focused_object=change.dialogue.focused_object))
+    if draft.handover_reason and change.control.turn:
+        change.control.handover_reason = draft.handover_reason
+
+
+def _save_plan(change: Change, segments: list[Segment]) -> None:
+    change.save_plan(segments)
+    unseen.note_planned(change, segments)
+
+
+def _begin_sending(change: Change, segments: list[Segment]) -> None:
+    control = change.control
+    _save_plan(change, segments)
+    control.turn, control.attempts, control.due_at = None, 0, change.now
+    if segments:
+        modes.move(change, "planned")
+    else:
+        modes.end_reply(change)

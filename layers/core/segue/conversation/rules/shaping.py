@@ -1,0 +1,138 @@
+"""Shapes what an agent said into what a channel is sent: within the channel's limits, named, and paced."""
+
+from itertools import accumulate, pairwise
+
+from segue.contracts.language import count_chinese
+from segue.contracts.segments import Segment, unmerged
+from segue.contracts.settings import ChannelSettings
+
+MAX_SEGMENTS = 20
+MAX_PAUSE_MS = 30_000
+MAX_PAUSES_MS = 120_000
+JOINT = "\n"
+# Where a long text is best cut, best first.
+BREAKS = ("\n。！？", " ，；、")
+
+
+def shape(segments: list[Segment], delivered: list[Segment], channel: ChannelSettings, prefix: str) -> list[Segment]:
+    """`delivered` is the delivered part of the reply just interrupted. A segment with no id gets one from `prefix`."""
+    named = [
+        segment.model_copy(update={"segment_id": segment.segment_id or f"{prefix}_{number}"})
+        for number, segment in enumerate(segments, 1)
+        if segment.text.strip() or segment.object or segment.options
+    ]
+    fitted = _fit(_unrepeated(named, unmerged(delivered)), channel)
+    return _paced(_unrepeated(fitted, delivered))
+
+
+def split_text(text: str, max_bytes: int | None, breaks: tuple[str, ...] = BREAKS) -> list[str]:
+    """Pieces that join up to `text`. None ends inside a character or emoji, unless that alone is too large."""
+    if max_bytes is None or len(text.encode()) <= max_bytes:
+        return [text]
+    import regex  # It is slow to import, and few bots set max_bytes.
+
+    pieces, start = [], 0
+    while start < len(text):
+        size = len(text[start : start + max_bytes].encode()[:max_bytes].decode(errors="ignore"))
+        if start + size < len(text):
+            ends = [found.end() for found in regex.finditer(r"\X", text[start : start + size + 1])][:-1]
+            good = ([end for end in ends if end > size // 2 and text[start + end - 1] in marks] for marks in breaks)
+            size = next(filter(None, good), ends or [size])[-1]
+        pieces.append(text[start : start + size])
+        start += size
+    return pieces
+
+
+def split_message(text: str, max_bytes: int | None) -> list[str]:
+    """Like `split_text`, but without pieces that are only white space. Channels refuse those."""
+    pieces = split_text(text, max_bytes)
+    return [piece for piece in pieces if piece.strip()] or pieces[:1]
+
+
+def typing_time(text: str) -> int:
+    """A natural pause before `text`. A Chinese character says about as much as a short word."""
+    return min(3000, 300 + 18 * len(text) + 52 * count_chinese(text[:150]))
+
+
+def _unrepeated(segments: list[Segment], earlier: list[Segment]) -> list[Segment]:
+    # Many agents number every reply from seg_1, so an id alone does not make a repeat.
+    seen = {(segment.segment_id, segment.text) for segment in earlier}
+    fresh = []
+    for segment in segments:
+        if (segment.segment_id, segment.text) not in seen:
+            seen.add((segment.segment_id, segment.text))
+            fresh.append(segment)
+    return fresh
+
+
+def _fit(segments: list[Segment], channel: ChannelSettings) -> list[Segment]:
+    most = min(channel.max_segments or MAX_SEGMENTS, MAX_SEGMENTS)
+    pieces = [piece for each in segments for piece in _split(each, split_message(each.text, channel.max_bytes))]
+    merged = _merge_from_end(pieces, most, channel.max_bytes)
+    if len(merged) <= most:
+        return merged
+    packed = _pack(segments, channel.max_bytes)
+    return packed if len(packed) <= most and all(piece.text.strip() for piece in packed) else merged
+
+
+def _split(segment: Segment, texts: list[str]) -> list[Segment]:
+    if texts == [segment.text]:
+        return [segment]
+    pieces = [
+        Segment(text=text, segment_id=f"{segment.segment_id}.{number}", kind=segment.kind)
+        for number, text in enumerate(texts, 1)
+    ]
+    return [*pieces[:-1], segment.model_copy(update={"text": texts[-1], "segment_id": pieces[-1].segment_id})]
+
+
+def _merge_from_end(segments: list[Segment], most: int, max_bytes: int | None) -> list[Segment]:
+    surplus = len(segments) - most
+    if surplus <= 0:
+        return segments
+    groups: list[list[Segment]] = []
+    size = 0
+    for segment in reversed(segments):
+        own = len(segment.text.encode())
+        size += own + len(JOINT)
+        if groups and surplus and (max_bytes is None or size <= max_bytes):
+            groups[-1].append(segment)
+            surplus -= 1
+        else:
+            groups.append([segment])
+            size = own
+    return [_merge(group[::-1]) for group in reversed(groups)]
+
+
+def _merge(segments: list[Segment]) -> Segment:
+    if len(segments) == 1:
+        return segments[0]
+    return Segment(
+        text=JOINT.join(segment.text for segment in segments),
+        segment_id=segments[0].segment_id,
+        delay_after=segments[-1].delay_after,
+        options=next((segment.options for segment in reversed(segments) if segment.options), None),
+        object=next((segment.object for segment in reversed(segments) if segment.object), None),
+        sources=segments,
+    )
+
+
+def _pack(segments: list[Segment], max_bytes: int | None) -> list[Segment]:
+    """Fills each message completely. A segment counts as delivered with the message in which it ends."""
+    whole = _merge(segments)
+    pieces = _split(whole, split_text(whole.text, max_bytes, breaks=()))
+    ends = list(accumulate(len(segment.text) + len(JOINT) for segment in segments))
+    start = 0
+    for piece in pieces:
+        stop = start + len(piece.text)
+        piece.sources = [each for each, end in zip(segments, ends, strict=True) if start < end - len(JOINT) <= stop]
+        start = stop
+    return pieces
+
+
+def _paced(segments: list[Segment]) -> list[Segment]:
+    left = MAX_PAUSES_MS
+    for segment, following in pairwise(segments):
+        wanted = typing_time(following.text) if segment.delay_after is None else segment.delay_after
+        segment.delay_after = max(0, min(wanted, MAX_PAUSE_MS, left))
+        left -= segment.delay_after
+    return segments

@@ -1,0 +1,164 @@
+"""The stored format: each conversation is an append-only log of commits, at positions 1, 2, 3...
+
+A commit holds its events and a small control block, which says where the conversation stands. It holds the
+DialogueState or the planned reply only if it changes them. Otherwise the control block holds the position of the
+commit that did. So no commit grows with the conversation, and the newest few are enough to decide what comes next.
+
+This is format 1. A later version may add fields and kinds of event, which this one keeps without reading them. It
+must not rename or remove a field. Where the code has a clearer name for a field, the stored name is its alias.
+
+A name that ends in `_at`, `_until` or `since` is a time, in Unix milliseconds.
+"""
+
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from segue.contracts.agent import ActionCall
+from segue.contracts.api import Mode
+from segue.contracts.base import Json, Stored, digest
+from segue.contracts.channel import DEFAULT_CHANNEL
+from segue.contracts.dialogue import DialogueState
+from segue.contracts.events import Event
+from segue.contracts.segments import Segment
+
+# An event's seq is its commit's position times this, plus its index in the commit. So a seq leads to its commit.
+SEQ_STRIDE = 10
+
+EffectKind = Literal["segment", "action", "human"]
+
+
+class OpenTurn(Stored, frozen=True):
+    """The customer has written, and no reply is planned yet."""
+
+    position: int
+    # When its first and its newest message came.
+    since: int
+    asked_at: int
+    # The position of the first message still to answer. Earlier ones have already led to a writing action.
+    unanswered_from: int
+    # True once this turn has claimed a writing action. The plan then holds the unsent start of its reply.
+    after_action: bool = Field(default=False, alias="held")
+
+
+class Effect(Stored, frozen=True):
+    """A send or a writing action that is under way. A conversation has at most one."""
+
+    kind: EffectKind
+    # The delivery id or the idempotency key. It is the same on every attempt.
+    key: str
+    claim_position: int = Field(alias="claim")
+    lease_until: int
+    # The id of the segment or message that is being sent.
+    subject: str | None = None
+
+
+class Handover(Stored, frozen=True):
+    since: int
+    reason: str
+    operator: str | None = None
+    # When a person last wrote, or else when the handover began.
+    active_at: int
+
+
+class Control(Stored):
+    mode: Mode = Mode.BOT_ACTIVE
+    generation: int = 0
+    # The newest event's seq.
+    seq: int = 0
+    # The oldest position that may be read: 1, or that of the newest erasure.
+    floor: int = 1
+    session_id: str | None = None
+    active_at: int = 0
+    channel: str = DEFAULT_CHANNEL
+    # When the current minute of the rate limit began, and how many messages were accepted in it.
+    rate: tuple[int, int] = (0, 0)
+    dialogue_position: int | None = Field(default=None, alias="dialogue_at")
+    # Set for as long as a plan has undelivered segments. `cursor` is the index of the first of them.
+    plan_position: int | None = Field(default=None, alias="plan_at")
+    cursor: int = 0
+    # How often the current segment or action has been tried.
+    attempts: int = 0
+    # When the reply's next step may begin.
+    due_at: int = 0
+    # `rules.unseen` explains these two.
+    refusals: int = 0
+    question_seen: bool = True
+    turn: OpenTurn | None = None
+    effect: Effect | None = None
+    # Set if the bot wants a person to take over once its reply has ended.
+    handover_reason: str | None = Field(default=None, alias="handoff")
+    handover: Handover | None = None
+
+    @property
+    def request_id(self) -> str:
+        return f"req_{digest(self.session_id, self.generation)}"
+
+    @property
+    def replying(self) -> bool:
+        return self.turn is not None or self.mode is Mode.BOT_SENDING
+
+    @property
+    def unfinished(self) -> bool:
+        return self.replying or self.effect is not None
+
+
+class Plan(Stored):
+    request_id: str
+    asked_at: int
+    segments: list[Segment]
+
+
+class SessionEnd(Stored):
+    session_id: str
+    last_activity_at: int
+
+
+class Commit(Stored):
+    version: Literal[1] = 1
+    at: int
+    prev_seq: int
+    control: Control
+    events: list[Event] = Field(default_factory=list)
+    dialogue: DialogueState | None = None
+    plan: Plan | None = None
+    # In the commit that claims a writing action: what to run.
+    action: ActionCall | None = None
+    # In the commit that starts a session: the session before it.
+    ended: SessionEnd | None = None
+    # Set while a WebSocket may be open. It is outside the control block, because an erasure closes no socket.
+    watched_until: int | None = None
+
+    def has_event(self, *types: str) -> bool:
+        return any(event.type in types for event in self.events)
+
+    def published(self, sender_id: str, position: int) -> list[Json]:
+        """The events as the API, the WebSocket and the history service get them."""
+        events, prev_seq = [], self.prev_seq
+        for seq, event in enumerate(self.events, position * SEQ_STRIDE):
+            shared = {
+                "event_id": f"evt_{digest(sender_id, seq, self.at)}",
+                "sender_id": sender_id,
+                "session_id": self.control.session_id,
+                "seq": seq,
+                "prev_seq": prev_seq,
+                "generation": self.control.generation,
+                "timestamp": self.at,
+            }
+            shows_nulls = event.type in ("interrupted", "delivery_failed")
+            events.append(event.model_dump(exclude_none=not shows_nulls) | shared)
+            prev_seq = seq
+        return events
+
+
+class Item(NamedTuple):
+    """A commit as it lies in the table."""
+
+    sender_id: str
+    position: int
+    # The commit as JSON, or None once it has been erased.
+    body: str | None
+    # A random token. By it a writer knows its own put, when the SDK has repeated that put.
+    writer: str
+    # Set on a commit that stores a message, to find the message again by its id.
+    message_key: str | None = None

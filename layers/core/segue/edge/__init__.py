@@ -1,1 +1,0 @@
-"""What the Lambda handlers share: their outermost wrapper, and the HTTP border."""

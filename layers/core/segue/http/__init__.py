@@ -1,0 +1,1 @@
+"""HTTP in both directions: the API that Segue serves, and its calls to the user's services."""

@@ -1,0 +1,98 @@
+"""The user's own HTTP agent: the request that it gets, and the answer that it may give."""
+
+from codecs import BOM_UTF8
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, ConfigDict, FiniteFloat, ValidationError, model_validator
+
+from segue.contracts.agent import AgentRequest, Draft
+from segue.contracts.base import Bounded, Id, Json, Model, explain
+from segue.contracts.errors import CallFailed
+from segue.contracts.events import FocusedObject
+from segue.contracts.segments import Segment
+from segue.http.endpoint import MAX_ANSWER_BYTES, Endpoint
+
+# Some languages write a field that was never set as an empty value.
+EmptyIsAbsent = BeforeValidator(lambda value: None if value in ("", {}) else value)
+
+
+class _Lenient(Model):
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+
+class AgentCard(FocusedObject, _Lenient):
+    model_config = _Lenient.model_config
+
+
+class AgentSegment(_Lenient):
+    segment_id: Annotated[Id | None, EmptyIsAbsent] = None
+    text: str | None = None
+    delay_after: Annotated[FiniteFloat | None, EmptyIsAbsent] = None
+    options: list[str] | None = None
+    object: Annotated[Annotated[AgentCard, Bounded] | None, EmptyIsAbsent] = None
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        """A segment with its text under another name is an error. It must not be taken as an empty one."""
+        if not ("text" in self.model_fields_set or self.object or self.options):
+            raise ValueError("needs text, options or an object")
+        return self
+
+    def segment(self) -> Segment:
+        return Segment(
+            segment_id=self.segment_id or "",
+            text=self.text or "",
+            delay_after=None if self.delay_after is None else round(self.delay_after),
+            options=[label for label in self.options or () if label.strip()] or None,
+            object=self.object,
+        )
+
+
+class AgentAnswer(_Lenient):
+    segments: list[AgentSegment] | None = None
+    handoff: bool | None = None
+
+    @model_validator(mode="after")
+    def _says_what_to_do(self) -> Self:
+        if self.segments is None and not self.handoff:
+            raise ValueError("segments: is required")
+        return self
+
+
+@dataclass
+class HttpAgent:
+    endpoint: Endpoint
+
+    def reply(self, request: AgentRequest) -> Draft:
+        if not request.messages:
+            return Draft([])
+        raw = self.endpoint.ask(_request(request), request.request_id)
+        if len(raw) > MAX_ANSWER_BYTES:
+            raise CallFailed("the agent's answer is larger than 1 MB")
+        try:
+            answer = AgentAnswer.model_validate_json(raw.removeprefix(BOM_UTF8))
+        except ValidationError as error:
+            raise CallFailed(f"the agent's answer is unreadable: {explain(error)}") from None
+        return Draft(
+            [each.segment() for each in answer.segments or []], handover_reason="agent" if answer.handoff else None
+        )
+
+
+def _request(request: AgentRequest) -> Json:
+    newest, focused = request.messages[-1], request.dialogue.focused_object
+    metadata = [message.metadata for message in request.messages if message.metadata is not None]
+    return {
+        "session_id": request.dialogue.current_session_id,
+        "user_message": newest.wording,
+        "history": request.history(),
+        "interrupted_segments": [{"segment_id": each.segment_id, "content": each.text} for each in request.unseen],
+        "sender_id": request.sender_id,
+        "request_id": request.request_id,
+        "generation": request.generation,
+        "channel": request.channel,
+        "focused_object": focused and focused.model_dump(exclude_none=True),
+        # A photo and the words about it come as two messages of one burst.
+        "attachments": [attachment for message in request.messages for attachment in message.attachments or []],
+        "metadata": metadata[-1] if metadata else {},
+    }

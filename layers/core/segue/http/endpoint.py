@@ -1,0 +1,108 @@
+"""Signed JSON calls to the user's own services."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from threading import Event, Thread
+from typing import TypeVar
+
+import urllib3
+from pydantic_core import to_json
+from standardwebhooks import Webhook
+from urllib3 import BaseHTTPResponse
+
+from segue.contracts.base import Json
+from segue.contracts.clock import random_id, within
+from segue.contracts.errors import CallFailed
+
+T = TypeVar("T")
+
+MAX_ANSWER_BYTES = 1024 * 1024
+
+_POOL = urllib3.PoolManager(maxsize=10)
+
+
+@dataclass
+class Endpoint:
+    url: str
+    timeout_seconds: float
+    signing_secrets: Callable[[], Sequence[str]] = tuple
+    headers: Callable[[], Mapping[str, str]] = dict
+
+    def ask(self, body: Json, webhook_id: str | None = None) -> bytes:
+        """Returns a 2xx answer's body, cut after MAX_ANSWER_BYTES + 1. Anything else raises CallFailed."""
+        return self._post(body, webhook_id, _read)
+
+    def tell(self, body: Json, webhook_id: str | None = None) -> None:
+        """Only the status counts. After a 2xx the call has succeeded, even if the rest of the answer never comes."""
+        self._post(body, webhook_id, _discard)
+
+    def _post(self, body: Json, webhook_id: str | None, take: Callable[[BaseHTTPResponse], T]) -> T:
+        data = to_json(body)
+        # Outside the try: a secret that cannot be read is our fault, not the service's.
+        headers = self._signed_headers(data, webhook_id or random_id())
+        given_up = Event()
+        try:
+            # urllib3's time-out is for each read, so it would not stop a very slow answer.
+            return within(self.timeout_seconds, lambda: take(self._open(_unless(given_up, data), headers)))
+        except urllib3.exceptions.DecodeError:
+            raise CallFailed("the answer cannot be decompressed") from None
+        except (TimeoutError, urllib3.exceptions.HTTPError) as error:
+            given_up.set()
+            timed_out = isinstance(error, TimeoutError | urllib3.exceptions.ReadTimeoutError)
+            raise CallFailed("timed out" if timed_out else type(error).__name__, retryable=True) from None
+
+    def _signed_headers(self, data: bytes, webhook_id: str) -> dict[str, str]:
+        now = datetime.now(UTC)
+        signatures = [Webhook(secret).sign(webhook_id, now, data.decode()) for secret in self.signing_secrets()]
+        return {
+            **self.headers(),
+            "content-type": "application/json",
+            "content-length": str(len(data)),
+            "webhook-id": webhook_id,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": " ".join(signatures),
+        }
+
+    def _open(self, body: Iterator[bytes], headers: dict[str, str]) -> BaseHTTPResponse:
+        response = _POOL.request(
+            "POST",
+            self.url,
+            body=body,
+            headers=headers,
+            timeout=self.timeout_seconds,
+            retries=False,
+            redirect=False,
+            preload_content=False,
+        )
+        if not 200 <= (status := response.status) < 300:
+            _discard(response)
+            raise CallFailed(f"HTTP {status}", retryable=status in (408, 429) or status >= 500, status=status)
+        return response
+
+
+def _read(response: BaseHTTPResponse) -> bytes:
+    try:
+        return response.read(MAX_ANSWER_BYTES + 1)
+    finally:
+        # An answer read to its end has already given its connection back to the pool.
+        response.close()
+        response.release_conn()
+
+
+def _discard(response: BaseHTTPResponse) -> None:
+    """Reads the answer so that its connection can be used again, in a thread that nobody waits for."""
+
+    def drain() -> None:
+        with suppress(urllib3.exceptions.HTTPError):
+            _read(response)
+
+    Thread(target=drain, daemon=True).start()
+
+
+def _unless(given_up: Event, data: bytes) -> Iterator[bytes]:
+    """Lambda freezes a thread that is still connecting, and thaws it in a later invocation. It must not send then."""
+    if given_up.is_set():
+        raise TimeoutError
+    yield data

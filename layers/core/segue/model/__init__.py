@@ -1,1 +1,0 @@
-"""What Segue stores and says: plain data, with no behaviour beyond validation."""

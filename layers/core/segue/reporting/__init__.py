@@ -1,0 +1,1 @@
+"""What follows from the log's stream: reports, recovery checks and the handover list."""

@@ -1,1 +1,0 @@
-"""What Segue does, written against ports."""

@@ -1,0 +1,160 @@
+"""Drives a FlowAgent as the conversation layer does, with scripted commands in place of understanding."""
+
+import copy
+
+import yaml
+
+from segue.bot.agent import FlowAgent
+from segue.bot.commands import SetSlot, StartFlow
+from segue.bot.grammar import FlowConfig
+from segue.contracts.agent import ActionResult, AgentRequest
+from segue.contracts.dialogue import DialogueState, Turn
+from segue.contracts.events import FocusedObject, UserMessage
+
+
+def say(text, **more):
+    return {"type": "action", "action": "action_response", "args": {"text": text, **more}}
+
+
+def ask(slot, text=None, **more):
+    return {"id": slot, "type": "collect", "slot_name": slot, "response": {"text": text or f"{slot}?"}, **more}
+
+
+def do(action, **more):
+    return {"id": action, "type": "action", "action": action, **more}
+
+
+def link(flow_id):
+    return {"type": "link", "flow": flow_id}
+
+
+def flow(*steps):
+    """A flow whose steps follow one another, unless they say otherwise."""
+    steps = [{"id": "start", "type": "start"}, *steps, {"id": "end", "type": "end"}]
+    steps = [{"id": f"step{number}", **step} for number, step in enumerate(steps)]
+    pairs = zip(steps, [step["id"] for step in steps[1:]] + [[]], strict=True)
+    return {"steps": [{"next": following, **step} for step, following in pairs]}
+
+
+def branch(condition, then, otherwise):
+    return [{"if": condition, "then": then}, {"else": otherwise}]
+
+
+SLOTS = yaml.safe_load(r"""
+order_number: {pattern: '\d{6}'}
+reason: {type: text}
+sure: {type: boolean}
+more: {type: boolean}
+count: {type: integer}
+size: {type: choice, choices: [small, large]}
+""")
+KNOWN_ORDER = {"condition": "slots.order_number != '000000'", "failure_response": {"text": "No such order."}}
+FLOWS = {
+    "refund": flow(
+        ask("order_number", validation=KNOWN_ORDER),
+        ask("reason"),
+        ask("sure", "Refund {{ slots.order_number }}?", next=branch("slots.sure", "pay", "end")),
+        do("pay"),
+        say("Paid {{ slots.order_number }}: {{ slots.reason }}"),
+    ),
+    "track": flow(ask("order_number", "Track which?"), do("look"), say("{{ slots.order_number }} is near.")),
+    "hours": flow(say("Open at 9.\n\nClosed at 5.")),
+}
+
+REFUND, TRACK, HOURS = StartFlow("refund"), StartFlow("track"), StartFlow("hours")
+ORDER, OTHER_ORDER = SetSlot("order_number", "111111"), SetSlot("order_number", "222222")
+REASON, YES, NO = SetSlot("reason", "too small"), SetSlot("sure", True), SetSlot("sure", False)
+ANYTHING_ELSE = "Let me know if there's anything else I can help with."
+OFFER = "Would you like me to pass you to a person?"
+
+
+def card(id, type="order"):
+    return FocusedObject(type=type, id=id)
+
+
+class FakeActions:
+    """Actions whose names begin with `look` are read-only."""
+
+    def __init__(self):
+        self.results, self.calls = {}, []
+
+    def is_read_only(self, name):
+        return name.startswith("look")
+
+    def run(self, call, sender_id, idempotency_key, seconds):
+        self.calls.append(copy.deepcopy(call))
+        return self.results.get(call.name, ActionResult())
+
+
+class Chat:
+    def __init__(self, language="en", slots=None, **flows):
+        self.actions = FakeActions()
+        self.dialogue = DialogueState()
+        self.unseen, self.question_seen, self.history = [], True, []
+        self.script, self.situations = [], []
+        self.deploy(FLOWS | flows, slots, language)
+
+    def deploy(self, flows, slots=None, language="en"):
+        config = FlowConfig.model_validate({"slots": SLOTS | (slots or {}), "flows": flows})
+        self.agent = FlowAgent(config, language, self._understand, self.actions)
+
+    @property
+    def task(self):
+        return self.dialogue.active_task
+
+    @property
+    def paused(self):
+        return [task.flow_id for task in self.dialogue.paused_tasks]
+
+    @property
+    def writes(self):
+        return [call for call in self.actions.calls if not self.actions.is_read_only(call.name)]
+
+    def after(self, *messages):
+        for message in messages:
+            self.send(message)
+        return self
+
+    def send(self, *burst, delivered=None):
+        """Each message is a command or a card, or a list of them. Returns the texts of the whole reply."""
+        waiting, held = [self._message(parts) for parts in burst], False
+        while (draft := self._reply(waiting, held)).action:
+            result = self.agent.perform(draft.action, "customer", "key")
+            resumed = self.agent.resume(self._store(draft.dialogue), result, "customer")
+            assert resumed.action is None
+            self._store(resumed.dialogue)
+            self.unseen, waiting, held = draft.segments + resumed.segments, waiting[draft.consumed :], True
+        assert all(segment in draft.segments for segment in self.unseen if segment.kind == "outcome")
+        self._store(draft.dialogue)
+        self.segments, self.handoff = draft.segments, draft.handover_reason
+        sent = draft.segments[:delivered]
+        self.unseen = draft.segments[len(sent) :]
+        self.history += [{"role": "user", "content": ""}, *({"role": "assistant", "content": s.text} for s in sent)]
+        if draft.handover_reason or any(segment.kind == "question" for segment in draft.segments):
+            self.question_seen = not draft.handover_reason and all(
+                segment.kind != "question" for segment in self.unseen
+            )
+        return [segment.text for segment in draft.segments]
+
+    def _message(self, parts):
+        if isinstance(parts, UserMessage):
+            return parts
+        parts = parts if isinstance(parts, list) else [parts]
+        shown = next((part for part in parts if isinstance(part, FocusedObject)), None)
+        self.dialogue = self.dialogue.evolve(focused_object=shown or self.dialogue.focused_object)
+        self.script.append([part for part in parts if part is not shown])
+        text = "" if shown and len(parts) == 1 else str(len(self.script) - 1)
+        return UserMessage(content=text, message_id="m", channel="web", object=shown)
+
+    def _understand(self, text, situation):
+        self.situations.append(situation)
+        return self.script[int(text)]
+
+    def _reply(self, messages, held):
+        dialogue = self.dialogue.evolve(pending_turn=Turn(turn_id="t", user_messages=messages))
+        known = (dialogue, self.unseen, held, self.question_seen, self.history.copy)
+        return self.agent.reply(AgentRequest("customer", "r", 1, "web", *known))
+
+    def _store(self, dialogue):
+        self.dialogue = DialogueState.model_validate_json(dialogue.model_dump_json(exclude_none=True))
+        return self.dialogue

@@ -1,0 +1,76 @@
+import sys
+import threading
+
+import pytest
+
+from segue.bot.actions import PythonActions
+from segue.contracts.agent import ActionCall, ActionResult
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+
+    def load(source, secrets=dict):
+        (tmp_path / "actions.py").write_text("from segue import action\n" + source)
+        return PythonActions(tmp_path, secrets)
+
+    return load
+
+
+def run(actions, seconds=5, **call):
+    return actions.run(ActionCall(name="go", **call), "customer", "key", seconds)
+
+
+def test_an_action_gets_its_call_and_its_sibling_modules(load, tmp_path):
+    (tmp_path / "shop_prices.py").write_text("BOOTS = 89")
+    source = """
+import shop_prices
+@action
+def go(call):
+    call.say(f"{call.sender_id} {call.idempotency_key} {call.secrets['token']}")
+    call.slots["items"].clear()
+    return {"total": (call.args["count"] * shop_prices.BOOTS,)}
+"""
+    slots = {"items": ["boots"]}
+    result = run(load(source, lambda: {"token": "t"}), args={"count": 2}, slots=slots)
+    assert result == ActionResult({"total": [178]}, ["customer key t"])
+    assert slots == {"items": ["boots"]}
+
+
+def test_an_action_may_be_async_and_secrets_are_read_only_on_demand(load):
+    assert run(load("async def go(call): return {'a': 1}", secrets=pytest.fail)).slots == {"a": 1}
+
+
+def test_only_an_action_marked_so_is_read_only(load):
+    actions = load("@action(read_only=True)\ndef a(call): ...\n@action\ndef b(call): ...\ndef c(call): ...")
+    assert [actions.is_read_only(name) for name in "abcd"] == [True, False, False, False]
+    assert not load("raise RuntimeError").is_read_only("a")
+
+
+@pytest.mark.parametrize(
+    ("source", "logged"),
+    [
+        ("def go(call): raise ValueError(call.slots)", "ValueError at actions.py:2 in go"),
+        ("def go(call): raise SystemExit(call.slots)", "SystemExit at actions.py:2 in go"),
+        ("import no_such_package", "ModuleNotFoundError at actions.py:2"),
+        ("", "no such function"),
+        ("def go(call): return 'private'", "returned str"),
+        ("def go(call): return {'a': {'private'}}", "JSON"),
+        ("def go(call): return {'a': float('nan')}", "JSON"),
+        ("def go(call): return {'a': '\\ud800'}", "JSON"),
+        ("def go(call): call.say('private' * 9999)", "16 KB"),
+        ("import datetime\ndef go(call): return {'day': datetime.date.min}", "it returned a date"),
+    ],
+)
+def test_a_failure_is_a_result_and_is_logged_without_values(load, caplog, source, logged):
+    assert run(load(source), slots={"reason": "private"}) == ActionResult(failed=True)
+    assert logged in caplog.text
+    assert "private" not in caplog.text
+
+
+def test_an_action_that_hangs_is_left_behind(load, caplog):
+    release = threading.Event()
+    assert run(load("def go(call): call.secrets", secrets=release.wait), seconds=0.01).failed
+    release.set()
+    assert "TimeoutError" in caplog.text

@@ -1,0 +1,100 @@
+from textwrap import indent
+
+import pytest
+
+from segue_cli.main import main
+from tests.cli.bots import ACTIONS
+
+TO_CONFIRMATION = "- user: I want a refund\n- user: 123456\n"
+
+
+def script(steps, actions="{}"):
+    return {"tests/a.yml": f"tests:\n- name: it\n  actions: {actions}\n  steps:\n{indent(steps, '  ')}"}
+
+
+def test_the_examples_tests_pass_in_both_languages(segue, capsys):
+    assert main(["test"]) == 0
+    assert {line[:9] for line in capsys.readouterr().out.splitlines()[:-1]} == {"ok   [en]", "ok   [zh]"}
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "- {user: [I want a refund, 123456], options: [Yes, No], state: {slots: {order_number: 123456, sure: null}}}",
+        "- {card: {type: order, id: 123456}, user: I want a refund, state: {step: confirm, focused_object: 123456}}",
+        TO_CONFIRMATION + "- {user: yes, bot: [Paid, See T-9], calls: [pay_back], state: {flow: null, paused: []}}",
+        "- {user: when are you open, interrupted_after: 2, bot: A. B., not_bot: C., state: {mode: BOT_SENDING}}\n"
+        "- {user: I want a refund, not_bot: C.}",
+        "- {user: when are you open, interrupted_after: 1}\n- {wait_minutes: 1, bot: B. C.}",
+        TO_CONFIRMATION + "- {wait_minutes: 59, user: hi, state: {flow: refund}}",
+        TO_CONFIRMATION + "- {wait_minutes: 61, user: hi, state: {flow: null}}",
+        "- {operator: Hello, user: hi, bot: [], state: {mode: HUMAN_ACTIVE}}\n"
+        "- {hand_back: true, user: when are you open, bot: A.}",
+    ],
+    ids=["burst", "card", "stub", "interruption", "rest of reply", "same session", "new session", "handover"],
+)
+def test_a_true_test_passes(segue, tmp_path, steps):
+    files = script(steps, "{pay_back: {slots: {ticket: T-9}}}")
+    assert segue("test", files=files) == (0, "ok   [en] it\n1 passed, 0 failed.\n")
+    assert not (tmp_path / "paid").exists()
+
+
+@pytest.mark.parametrize(
+    ("expectation", "expected", "got"),
+    [
+        ("bot: shoes", 'a reply with "shoes"', '"Refund boots?"'),
+        ("bot: [boots, Refund]", 'a reply with "Refund" after the text listed before it', '"Refund boots?"'),
+        ("bot: []", "no reply", '"Refund boots?"'),
+        ("not_bot: boots", 'a reply without "boots"', '"Refund boots?"'),
+        ("options: [Yes]", 'options ["Yes"]', '["Yes", "No"]'),
+        ("calls: []", "calls []", '["find_order"]'),
+        ("state: {flow: null}", "flow null", '"refund"'),
+        ("state: {paused: [hours]}", 'paused ["hours"]', "[]"),
+        ("state: {slots: {sure: false}}", "slot sure false", "null"),
+        ("interrupted_after: 1", "a reply of more than 1 segment", "1 segment"),
+    ],
+)
+def test_a_failure_gives_its_line_and_both_sides(segue, expectation, expected, got):
+    status, out = segue("test", files=script(f"{TO_CONFIRMATION}  {expectation}"))
+    lines = [line.strip() for line in out.splitlines()]
+    assert lines[:4] == ["FAIL [en] it", "tests/a.yml:7: step 2", f"expected: {expected}", f"got: {got}"]
+    assert (status, "you> 123456" in lines, lines[-1]) == (1, True, "0 passed, 1 failed.")
+
+
+def test_a_writing_action_with_no_stub_fails_the_test_and_does_not_run(segue, tmp_path):
+    status, out = segue("test", files=script(TO_CONFIRMATION + "- user: yes"))
+    assert "a stub for the writing action pay_back" in out
+    assert (status, (tmp_path / "paid").exists()) == (1, False)
+
+
+def test_stubs_need_none_of_the_bots_requirements(segue):
+    # A failed look-up leaves its task open, and a failed writing action would end it.
+    files = script(TO_CONFIRMATION + "  state: {flow: refund}", "{find_order: {fails: true}}")
+    assert segue("test", files=files | {"actions.py": "import not_installed\n" + ACTIONS})[0] == 0
+
+
+def test_an_action_that_raised_is_shown_though_the_test_passes(segue):
+    status, out = segue("test", files=script(TO_CONFIRMATION) | {"actions.py": "import not_installed\n" + ACTIONS})
+    assert (status, "No module named 'not_installed'" in out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (script("- {usr: hi}"), "tests/a.yml:5: error: unknown key `usr`. Did you mean `user`?"),
+        (script("- user: hi\n- not_bot: hi"), "tests/a.yml:6: error: item 2 of `steps` is wrong. Give it `user`"),
+        (script("- user: hi", "{payback: {}}"), "a.yml:3: error: unknown action `payback`. Did you mean `pay_back`?"),
+        ({}, "there are no tests"),
+    ],
+)
+def test_a_mistake_in_the_tests_is_never_a_pass(segue, files, expected):
+    status, out = segue("test", files=files)
+    assert (status, expected in out) == (1, True)
+
+
+def test_tests_are_chosen_by_file_or_name(segue):
+    files = script("- {user: hi, bot: []}") | {"tests/b.yaml": "tests: [{name: Other, steps: [{user: hi}]}]"}
+    assert segue("test", files=files)[1].endswith("1 passed, 1 failed.\n")
+    assert (
+        segue("test", "tests/b.yaml") == segue("test", "-k", "other") == (0, "ok   [en] Other\n1 passed, 0 failed.\n")
+    )
