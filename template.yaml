@@ -485,7 +485,7 @@ Resources:
   RecoverFunction:
     Type: AWS::Serverless::Function
     Properties:
-      Description: Restarts stalled replies, ends lapsed leases and blanks erased items
+      Description: Restarts stalled replies, runs timers, blanks erased items and measures the wait for a person
       CodeUri: functions/recover
       Layers:
         - !Ref BotLayer
@@ -503,6 +503,9 @@ Resources:
             - Effect: Allow
               Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
               Resource: !GetAtt CheckQueue.Arn
+            - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${DirectoryTable.Arn}/index/HandoverIndex"}
+      Events:
+        MeasureWait: {Type: Schedule, Properties: {Schedule: rate(5 minutes)}}
 
   RecoverChecks:
     Type: AWS::Lambda::EventSourceMapping
@@ -584,6 +587,21 @@ Resources:
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
       Threshold: 3
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  LongWaitAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A conversation has been on the handover list for 15 minutes, and no person has answered it.
+      Namespace: Segue
+      MetricName: longest_wait_ms
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Maximum
+      Period: 600
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 900000
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
@@ -729,23 +747,26 @@ Resources:
       DashboardBody: !Sub |
         {"widgets": [
           {"type": "alarm", "width": 24, "height": 3, "properties": {"title": "Alarms", "alarms": [
-            "${FallbacksAlarm.Arn}", "${FailedSendsAlarm.Arn}", "${StalledRepliesAlarm.Arn}",
+            "${FallbacksAlarm.Arn}", "${FailedSendsAlarm.Arn}", "${StalledRepliesAlarm.Arn}", "${LongWaitAlarm.Arn}",
             "${ErrorsAlarm.Arn}", "${ApiErrorsAlarm.Arn}", "${RecoverErrorsAlarm.Arn}",
             "${RelayAgeAlarm.Arn}", "${ReportAgeAlarm.Arn}", "${HistoryDownAlarm.Arn}",
             "${ReportDeadLettersAlarm.Arn}", "${RelayDeadLettersAlarm.Arn}", "${CheckDeadLettersAlarm.Arn}"]}},
           {"type": "text", "width": 24, "height": 1, "properties": {"markdown": "## Are customers being answered?"}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
+          {"type": "metric", "width": 6, "height": 6, "properties": {
             "title": "Messages and replies", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["AWS/Lambda", "Invocations", "FunctionName", "${IngestFunction}", {"label": "messages posted"}],
               ["Segue", "time_to_first_segment_ms", "service", "${AWS::StackName}", {"stat": "SampleCount", "label": "replies begun"}],
               ["Segue", "bot_to_human_switch_count", "service", "${AWS::StackName}"]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
+          {"type": "metric", "width": 6, "height": 6, "properties": {
             "title": "Not answered properly", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["Segue", "fallback_count", "service", "${AWS::StackName}"],
               ["Segue", "delivery_failure_count", "service", "${AWS::StackName}"],
               ["Segue", "stalled_reply_count", "service", "${AWS::StackName}"],
               ["Segue", "error_count", "service", "${AWS::StackName}"]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
+          {"type": "metric", "width": 6, "height": 6, "properties": {
+            "title": "Longest wait for a person", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["Segue", "longest_wait_ms", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 6, "height": 6, "properties": {
             "title": "Interruptions", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["Segue", "interrupt_count", "service", "${AWS::StackName}"],
               ["Segue", "segment_drop_count", "service", "${AWS::StackName}"],

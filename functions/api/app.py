@@ -7,7 +7,6 @@ from segue.aws import environment
 from segue.aws.monitor import CloudWatchMonitor
 from segue.contracts import api as models
 from segue.contracts.api import Caller
-from segue.contracts.events import for_customer
 from segue.contracts.settings import load_settings
 from segue.conversation import erasure, handover, reads
 from segue.http.api import Api
@@ -23,10 +22,7 @@ handler = monitor.handler(api.handle)
 def get_events(caller: Caller, query: models.EventsQuery) -> models.EventsPage:
     """List a conversation's events, oldest first."""
     caller.must_reach(query.sender_id)
-    page = reads.read_events(ports, query)
-    if caller.role == "customer":
-        page.events = [for_customer(event) for event in page.events]
-    return page
+    return reads.read_events(ports, query, as_customer=caller.role == "customer")
 
 
 @api.route("GET /v1/state", models.Sender, models.StateAnswer, tokens=("operator",))
@@ -49,7 +45,7 @@ def get_turns(caller: Caller, query: models.TurnsQuery) -> models.TurnsPage:
 
 @api.route("GET /v1/handovers", models.PageQuery, models.HandoversPage, tokens=("operator",))
 def get_handovers(caller: Caller, query: models.PageQuery) -> models.HandoversPage:
-    """List the conversations that people have, longest waiting first."""
+    """List the conversations that need a person, longest waiting first."""
     return handover_list.page(query)
 
 

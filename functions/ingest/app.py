@@ -21,4 +21,4 @@ def post_message(caller: Caller, request: MessageRequest) -> Accepted:
     caller.must_reach(request.sender_id)
     if caller.role == "customer" and not ports.channels(request.channel_name).clients_read_log:
         raise Forbidden('channel: a customer\'s token may post only on "web"')
-    return accept_message(ports, executions, request)
+    return accept_message(ports, executions, request, by_customer_token=caller.role == "customer")

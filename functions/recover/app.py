@@ -1,4 +1,7 @@
-"""Reads the check queue. A check repeats by staying in it, because Lambda stops a function that feeds its own queue."""
+"""Reads the check queue, and on a schedule measures how long customers wait for a person.
+
+A check repeats by staying in its queue, because Lambda stops a function that feeds its own queue.
+"""
 
 from segue import wiring
 from segue.aws import environment
@@ -13,11 +16,16 @@ WORK_MS = 8000
 
 env, monitor = environment.Recover.read(), CloudWatchMonitor()
 ports, executions = wiring.ports(env, load_settings(), monitor), wiring.executions(env)
-queue, thinking_ms = wiring.queue(env.check_queue), wiring.thinking_ms(env, ports.settings)
+queue, handover_list = wiring.queue(env.check_queue), wiring.handover_list(env)
+thinking_ms = wiring.thinking_ms(env, ports.settings)
 
 
 @monitor.handler
 def handler(event: Json) -> Json:
+    if "Records" not in event:
+        since = handover_list.waiting_since()
+        monitor.measure({"longest_wait_ms": 0 if since is None else ports.clock.now() - since})
+        return {}
     stop_at = ports.clock.now() + WORK_MS
     again = [record for record in event["Records"] if look(record, stop_at)]
     monitor.logger.info("checked", checks=len(event["Records"]), again=len(again))
@@ -25,12 +33,13 @@ def handler(event: Json) -> Json:
 
 
 def look(record: Json, stop_at: int) -> bool:
+    """Returns True if the check stays in the queue."""
     try:
         check = Check.model_validate_json(record["body"])
-        again = ports.clock.now() > stop_at or recover(ports, executions, check, thinking_ms)
-        if again:
-            queue.return_in(LOOK_AGAIN_SECONDS, record["receiptHandle"])
+        seconds = recover(ports, executions, check, thinking_ms) if ports.clock.now() <= stop_at else LOOK_AGAIN_SECONDS
+        if seconds:
+            queue.return_in(seconds, record["receiptHandle"])
     except Exception as error:
         monitor.failed("check", error)
         return True
-    return again
+    return bool(seconds)

@@ -60,7 +60,7 @@ def test_frames_reach_live_connections_as_their_tokens_allow(dynamodb, table, mo
         stub.add_client_error("post_to_connection", "GoneException")
         stub.add_response("post_to_connection", {}, {"ConnectionId": "phone", "Data": hidden})
         stub.add_client_error("post_to_connection", "GoneException")
-        sockets.push("sender", [{"type": "interrupted", "seq": 2, "prev_seq": 1, "dropped": ["a"]}])
+        sockets.push("sender", [{"type": "interrupted", "seq": 2, "prev_seq": 1}], [json.loads(hidden)])
         stub.assert_no_pending_responses()
     left = {item["sk"]["S"].split()[1] for item in dynamodb.scan(TableName=table)["Items"]}
     assert left == {"expired", "phone", "new"}
@@ -71,5 +71,5 @@ def test_a_frame_outlives_an_idle_connection_that_lambda_dropped(dynamodb, table
     gateway.post_to_connection = Mock(side_effect=[ConnectionClosedError(endpoint_url=""), {}])
     sockets = Sockets(dynamodb, table, lambda: gateway)
     sockets.add("sender", "phone", Caller("customer", "sender", int(time.time() + 60) * 1000))
-    sockets.push("sender", [{"type": "typing"}])
+    sockets.push("sender", [], [{"type": "typing"}])
     assert [call.kwargs["Data"] for call in gateway.post_to_connection.mock_calls] == [b'{"type":"typing"}'] * 2

@@ -29,12 +29,12 @@ class LogSuite:
         assert filled.append(ITEMS[0])
         assert filled.read("界/1", 1, 1) == ITEMS[:1]
 
-    def test_a_blanked_item_has_no_content_and_keeps_its_place(self, filled):
+    def test_a_blanked_item_has_no_content_and_keeps_its_place_and_its_message_key(self, filled):
         filled.blank(ITEMS[:30])
         assert filled.append(ITEMS[0])
         assert not filled.append(ITEMS[1]._replace(writer="slow"))
         assert [item.body for item in filled.read("界/1", 1, 31)] == [None] * 30 + ["body 31"]
-        assert filled.find("界/1", "key 1") == [31]
+        assert sorted(filled.find("界/1", "key 1")) == [1, 31]
 
 
 class TestMemoryLog(LogSuite):

@@ -55,22 +55,56 @@ def test_only_an_action_marked_so_is_read_only(load):
         ("def go(call): raise SystemExit(call.slots)", "SystemExit at actions.py:2 in go"),
         ("import no_such_package", "ModuleNotFoundError at actions.py:2"),
         ("", "no such function"),
-        ("def go(call): return 'private'", "returned str"),
-        ("def go(call): return {'a': {'private'}}", "JSON"),
-        ("def go(call): return {'a': float('nan')}", "JSON"),
-        ("def go(call): return {'a': '\\ud800'}", "JSON"),
-        ("def go(call): call.say('private' * 9999)", "16 KB"),
-        ("import datetime\ndef go(call): return {'day': datetime.date.min}", "it returned a date"),
     ],
 )
 def test_a_failure_is_a_result_and_is_logged_without_values(load, caplog, source, logged):
-    assert run(load(source), slots={"reason": "private"}) == ActionResult(failed=True)
+    assert run(load(source), slots={"reason": "private"}) == ActionResult(status="failed")
     assert logged in caplog.text
     assert "private" not in caplog.text
 
 
-def test_an_action_that_hangs_is_left_behind(load, caplog):
+@pytest.mark.parametrize(
+    ("line", "logged"),
+    [
+        ("return 'private'", "returned str"),
+        ("return {'private': object()}", "it returned a object"),
+        ("return {'a': float('nan')}", "JSON"),
+        ("return {'a': '\\ud800'}", "JSON"),
+        ("call.say('private' * 9999)", "16 KB"),
+    ],
+)
+def test_an_action_whose_result_cannot_be_stored_has_still_succeeded(load, caplog, line, logged):
+    assert run(load(f"def go(call): {line}")) == ActionResult(unusable=True)
+    assert logged in caplog.text
+    assert "private" not in caplog.text
+
+
+def test_ordinary_python_values_are_stored_as_json(load):
+    source = """
+import dataclasses, datetime, decimal, uuid, pydantic
+class Order(pydantic.BaseModel):
+    total: decimal.Decimal
+Line = dataclasses.make_dataclass("Line", ["count"])
+def go(call):
+    return {"order": Order(total="12.50"), "line": Line(decimal.Decimal(2)), "day": datetime.date(2030, 1, 2),
+            "tags": {"a"}, "id": uuid.UUID(int=0)}
+"""
+    assert run(load(source)).slots == {
+        "order": {"total": 12.5},
+        "line": {"count": 2},
+        "day": "2030-01-02",
+        "tags": ["a"],
+        "id": "00000000-0000-0000-0000-000000000000",
+    }
+
+
+def test_an_action_that_runs_out_of_time_is_unknown_until_it_ends(load):
     release = threading.Event()
-    assert run(load("def go(call): call.secrets", secrets=release.wait), seconds=0.01).failed
+    result = run(load("def go(call): call.secrets", secrets=release.wait), seconds=0.01)
+    assert (result.status, result.wait(0)) == ("unknown", "unknown")
     release.set()
-    assert "TimeoutError" in caplog.text
+    assert result.wait(10) == "succeeded"
+
+
+def test_an_action_whose_own_call_times_out_is_unknown(load):
+    assert run(load("def go(call): raise TimeoutError")) == ActionResult(status="unknown")

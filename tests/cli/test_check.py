@@ -66,7 +66,8 @@ def test_a_mistake_is_one_error_with_its_line(segue, old, new, expected):
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        (edited("    examples: [when are you open]\n", ""), "flows.yml:22: warning: flow `hours` has no examples"),
+        (edited("    examples: [when are you open]\n", "    name: Hours\n"), "warning: flow `hours` has no examples"),
+        (edited("    examples: [when are you open]\n", ""), "flows.yml:22: warning: flow `hours` is internal"),
         (edited('{text: "A.', '{mode: generate, prompt: "A.'), "flows.yml:26: warning: a `prompt` is never run"),
         (edited("when are you open", "i want a refund"), "flows.yml:23: warning: `refund` has this example too"),
         (edited("{pattern: '\\d{6}'}", ""), "flows.yml:2: warning: slot `order_number` takes anything"),

@@ -3,11 +3,11 @@
 import pytest
 
 from segue.contracts.errors import CallFailed
-from segue.conversation.rules.planning import FALLBACK, UNKNOWN_OUTCOME
+from segue.conversation.rules.phrases import DONE, FALLBACK, UNKNOWN_OUTCOME
 from tests.support.scene import Crash, Scene, crash, draft, failing
 
 ABC = {"one": draft("a", "b", "c")}
-UNAVAILABLE = failing(CallFailed("HTTP 503", retryable=True))
+UNAVAILABLE = failing(CallFailed("HTTP 500", retryable=True))
 
 
 def crashed_in(scene, io, text):
@@ -124,7 +124,7 @@ def test_an_action_that_keeps_crashing_ends_its_task_and_says_so():
     crashed_in(scene, "action", "refund")
     crashed_in(scene, "action", "hello?")
     scene.run()
-    assert scene.transcript()[2] == f"< {UNKNOWN_OUTCOME['en']}"
+    assert scene.transcript()[2] == f"< {UNKNOWN_OUTCOME.en}"
     assert scene.state().dialogue["active_task"] is None
 
 
@@ -132,14 +132,14 @@ def test_a_flow_that_fails_after_its_action_still_settles_it():
     scene = Scene()
     scene.before("resume", failing(KeyError()))
     scene.turn("refund")
-    assert (scene.transcript()[1:], len(scene.action_keys)) == ([f"< {UNKNOWN_OUTCOME['en']}"], 1)
+    assert (scene.transcript()[1:], len(scene.action_keys)) == ([f"< {DONE.en}"], 1)
 
 
 def test_an_outcome_is_told_even_by_a_fallback_reply():
     scene = Scene()
     scene.before("agent", None, failing(KeyError()))
     scene.turn("refund")
-    assert scene.transcript()[1:] == ["< refunded", f"< {FALLBACK['en']}"]
+    assert scene.transcript()[1:] == ["< refunded", f"< {FALLBACK.en}"]
 
 
 def test_an_outcome_outlives_a_failed_send_a_handover_and_its_session():
@@ -152,14 +152,6 @@ def test_an_outcome_outlives_a_failed_send_a_handover_and_its_session():
     scene.turn("hi")
     scene.turn("bye")
     assert scene.sent() == ["refunded", "re:hi", "re:bye"]
-
-
-def test_an_outcome_that_the_channel_keeps_refusing_stays_owed_and_stops_blocking_replies():
-    scene, refuse = Scene("sms"), failing(CallFailed("HTTP 400"))
-    scene.before("send", refuse, refuse, None, refuse)
-    for text in ("refund", "one", "two", "three", "four"):
-        scene.turn(text)
-    assert scene.sent() == ["re:two", "re:three", "refunded", "re:four"]
 
 
 def test_time_to_first_segment_counts_from_the_message_although_a_send_settles_later():

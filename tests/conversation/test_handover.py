@@ -3,7 +3,7 @@ import pytest
 from segue.contracts.errors import CallFailed, Undelivered
 from tests.support.scene import Crash, Scene, crash, draft, failing
 
-UNAVAILABLE = failing(CallFailed("HTTP 503", retryable=True))
+UNAVAILABLE = failing(CallFailed("HTTP 500", retryable=True))
 CLOSING = {"help": draft("sure", "one moment", handover_reason="agent")}
 
 
@@ -68,7 +68,7 @@ def test_setting_the_current_mode_records_nothing():
 
 def test_the_bot_returns_when_no_person_has_written_for_long_enough():
     scene = Scene(human_idle_minutes=10)
-    scene.person("hello")
+    scene.person("hello", channel="web")
     for text in ("anyone?", "hello?"):
         scene.wait(400)
         scene.turn(text)
@@ -89,7 +89,7 @@ def test_a_persons_message_waits_for_the_send_under_way():
 def test_a_persons_refused_message_is_not_history_and_can_be_sent_again():
     scene = Scene()
     scene.before("send", UNAVAILABLE, UNAVAILABLE)
-    with pytest.raises(Undelivered, match="HTTP 503"):
+    with pytest.raises(Undelivered, match="HTTP 500"):
         scene.person("hello", channel="sms", message_id="m")
     assert [scene.person("hello", channel="sms", message_id="m").duplicate for _ in range(2)] == [False, True]
     assert scene.transcript() == ["HUMAN_ACTIVE", "failed m, dropped []", "person: hello"]

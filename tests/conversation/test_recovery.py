@@ -13,7 +13,7 @@ def test_a_reply_that_never_started_is_started_but_a_slow_one_is_left_alone():
     scene.before("start", failing(ConnectionError()))
     scene.say("hi")
     scene.wait(60)
-    assert (scene.check(), scene.recorder.started) == (True, [])
+    assert (scene.check(), scene.recorder.started) == (10, [])
     scene.wait(10)
     scene.check()
     scene.check()
@@ -39,7 +39,7 @@ def test_no_reply_arrives_hours_late():
     scene.wait(3600)
     assert not scene.check()
     scene.run()
-    assert scene.transcript() == ["> one", "< a", "failed b, dropped ['c']"]
+    assert scene.transcript()[:-1] == ["> one", "< a", "failed b, dropped ['c']", "HUMAN_ACTIVE"]
 
 
 def test_a_persons_lapsed_claim_is_ended():
@@ -61,8 +61,10 @@ def test_erasure_hides_everything_at_once_and_the_sweep_blanks_it():
     assert "secret" not in scene.state().model_dump_json()
     with pytest.raises(NotFound):
         read_turns(scene.ports, TurnsQuery(sender_id=SENDER, session_id=session))
-    assert not scene.turn("anew", message_id="m").duplicate
+    assert scene.turn("secret", message_id="m").duplicate
     assert not scene.check(sweep=True)
+    assert scene.turn("secret", message_id="m").duplicate
+    scene.turn("anew")
     assert "secret" not in repr(scene.ports.log.items)
     assert (scene.transcript(), scene.histories[-1]) == (["erased", "> anew", "< re:anew"], [])
 
@@ -118,4 +120,4 @@ def test_a_reader_that_meets_a_blanked_item_loads_again():
         return found
 
     scene.ports.log.find = find_then_erase
-    assert not scene.say("anew", message_id="m").duplicate
+    assert scene.say("secret", message_id="m").seq == scene.events()[0]["seq"]

@@ -7,7 +7,7 @@ import pytest
 from segue.contracts.agent import Draft
 from segue.contracts.errors import Busy, CallFailed, RateLimited
 from segue.contracts.segments import Segment
-from segue.conversation.rules.planning import FALLBACK
+from segue.conversation.rules.phrases import FALLBACK
 from tests.support.scene import Crash, Scene, crash, draft, failing
 
 ABC = {"one": draft("a", "b", "c")}
@@ -144,9 +144,9 @@ def test_the_merge_window_restarts_with_each_message_but_not_past_ten_seconds():
     ("failures", "calls", "said"),
     [
         ([CallFailed("HTTP 503", retryable=True)], 2, "re:hi"),
-        ([CallFailed("HTTP 503", retryable=True)] * 2, 2, FALLBACK["en"]),
-        ([CallFailed("HTTP 400")], 1, FALLBACK["en"]),
-        ([KeyError()], 1, FALLBACK["en"]),
+        ([CallFailed("HTTP 503", retryable=True)] * 2, 2, FALLBACK.en),
+        ([CallFailed("HTTP 400")], 1, FALLBACK.en),
+        ([KeyError()], 1, FALLBACK.en),
     ],
 )
 def test_a_failing_agent_is_retried_once_and_then_covered_for(failures, calls, said):
@@ -160,7 +160,7 @@ def test_a_failing_agent_is_retried_once_and_then_covered_for(failures, calls, s
 def test_an_oversized_reply_is_covered_for_in_the_customers_language():
     scene = Scene(replies={"你好": draft("x" * 140_000)})
     scene.turn("你好")
-    assert scene.transcript() == ["> 你好", f"< {FALLBACK['zh']}"]
+    assert scene.transcript() == ["> 你好", f"< {FALLBACK.zh}"]
 
 
 def test_an_empty_reply_says_nothing_and_ends_the_turn():

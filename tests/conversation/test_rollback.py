@@ -34,7 +34,7 @@ def from_a_newer_version(body):
 
 @pytest.fixture
 def scene():
-    scene = Scene()
+    scene = Scene("sms")
     for position, (writer, message_key, body) in enumerate(ROWS, 1):
         scene.ports.log.append(Item(SENDER, position, json.dumps(from_a_newer_version(body)), writer, message_key))
     return scene

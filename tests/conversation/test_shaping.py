@@ -52,6 +52,27 @@ def test_text_is_split_at_natural_places_and_never_inside_a_character(text, max_
     assert split_text(text, max_bytes) == pieces
 
 
+@pytest.mark.parametrize(
+    "whole",
+    [
+        "https://shop.example/a?b=1,2",
+        "PK-542001.CN",
+        "1299.50",
+        "1,299",
+        "kim@shop.example",
+        "[the form](http://a.b/c)",
+        "`make run`",
+        "```\nls -l\npwd\n```",
+    ],
+)
+@pytest.mark.parametrize("before", ["see it here ", "请看这里的内容"])
+def test_a_link_code_or_number_is_not_cut_if_it_fits_one_message(whole, before):
+    for max_bytes in range(len(whole), 45):
+        for max_segments in (None, 2):
+            pieces = texts([f"{before}{whole} ok", "fine"], max_bytes=max_bytes, max_segments=max_segments)
+            assert any(whole in piece for piece in pieces), pieces
+
+
 def test_quick_replies_stay_on_the_last_piece():
     pieces = shaped([Segment(text="one two three", options=["ok"])], max_bytes=9)
     assert [(piece.segment_id, piece.options) for piece in pieces] == [("seg_1.1", None), ("seg_1.2", ["ok"])]
@@ -63,11 +84,11 @@ def test_white_space_that_is_left_over_is_not_sent():
 
 
 def test_text_is_packed_tight_where_only_that_keeps_both_limits():
-    assert texts(["aaaaaa", "bbbbbb", "cccccc"], max_bytes=10, max_segments=2) == ["aaaaaa\nbbb", "bbb\ncccccc"]
+    assert texts(["aaaaaa", "bb bb", "cccccc"], max_bytes=10, max_segments=2) == ["aaaaaa\nbb ", "bb\ncccccc"]
 
 
 @settings(derandomize=True, database=None, deadline=None)
-@given(st.lists(st.text("ab 。界😀", min_size=1, max_size=30), max_size=8), st.integers(4, 60), st.integers(1, 6))
+@given(st.lists(st.text("éß 。界😀", min_size=1, max_size=30), max_size=8), st.integers(4, 60), st.integers(1, 6))
 def test_fitting_keeps_max_bytes_and_loses_no_text(parts, max_bytes, max_segments):
     fitted = shaped(parts, max_bytes=max_bytes, max_segments=max_segments)
     wanted = "".join(part for part in parts if part.strip())

@@ -23,7 +23,7 @@ def test_every_stored_field_is_read():
 
 
 def test_the_conversation_reads_the_same_and_goes_on():
-    scene = Scene()
+    scene = Scene("sms")
     for position, (writer, message_key, body) in enumerate(ROWS, 1):
         scene.ports.log.append(Item(SENDER, position, json.dumps(body), writer, message_key))
     assert holds(scene.events(), json.loads((HERE / "format_1_events.json").read_bytes()))

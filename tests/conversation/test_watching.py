@@ -51,7 +51,7 @@ def test_connecting_every_minute_adds_one_commit_an_hour():
 def test_a_sender_who_only_watches_is_still_unknown():
     scene = Scene()
     scene.connect()
-    scene.erase()
     assert scene.events() == []
-    with pytest.raises(NotFound):
-        scene.state()
+    for call in (scene.erase, scene.state):
+        with pytest.raises(NotFound):
+            call()

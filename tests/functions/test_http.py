@@ -1,5 +1,6 @@
 import base64
 import json
+import tracemalloc
 
 import pytest
 
@@ -49,6 +50,24 @@ def test_a_bad_body_is_refused(call, body, status):
 )
 def test_a_bad_query_is_refused(call, query):
     assert call("GET", "/v1/events", event={"rawQueryString": query})[0] == 400
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"attachments": [{}] * 60_000},
+        {"object": dict.fromkeys(map(str, range(20_000)), 0)},
+        dict.fromkeys(map(str, range(20_000)), 0),
+    ],
+    ids=["attachments", "card", "fields"],
+)
+def test_a_body_with_many_mistakes_is_refused_in_little_memory(call, user, fields):
+    body = json.dumps({"sender_id": user, **fields})
+    tracemalloc.start()
+    status, _ = call("POST", "/v1/messages", body)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (status, peak < 20_000_000) == (400, True), peak
 
 
 def test_a_message_is_kept_exactly_as_it_came(call):
@@ -111,7 +130,12 @@ def test_a_customer_reaches_only_their_own_messages(call, user):
 
 def test_an_operator_cannot_sign_as_another(call, user):
     token = call("POST", "/v1/tokens", {"operator": "desk-1"})[1]["token"]
-    call("POST", "/v1/human-messages", {"sender_id": user, "text": "hi", "operator": "desk-2"}, key=token)
+    call(
+        "POST",
+        "/v1/human-messages",
+        {"sender_id": user, "text": "hi", "operator": "desk-2", "channel": "web"},
+        key=token,
+    )
     assert call("GET", "/v1/events", sender_id=user)[1]["events"][-1]["operator"] == "desk-1"
 
 

@@ -82,3 +82,17 @@ def test_a_batch_of_long_sweeps_ends_before_the_function_does(functions, monkeyp
     app.queue.send_checks([Check(sender_id=str(number), generation=1, sweep=True) for number in range(10)])
     assert (len(drain(app, "CHECK_QUEUE")), len(swept)) == (9, 1)
     assert written()["Globals"]["Function"]["Timeout"] * 1000 > app.WORK_MS + SWEEP_MS
+
+
+def test_the_longest_wait_for_a_person_is_measured(call, functions, relay, monkeypatch):
+    measured = []
+    monkeypatch.setattr(functions.recover.monitor, "measure", measured.append)
+    call("POST", "/v1/human-messages", {"sender_id": "answered", "text": "hi", "channel": "web"})
+    relay("answered")
+    functions.recover.handler({}, CONTEXT)
+    call("POST", "/v1/mode", {"sender_id": "waiting", "mode": "HUMAN_ACTIVE"})
+    relay("waiting")
+    since = call("GET", "/v1/handovers")[1]["conversations"][-1]["since"]
+    monkeypatch.setattr(functions.recover.ports, "clock", SimpleNamespace(now=lambda: since + 900_000))
+    functions.recover.handler({}, CONTEXT)
+    assert measured == [{"longest_wait_ms": 0}, {"longest_wait_ms": 900_000}]

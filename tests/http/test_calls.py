@@ -91,9 +91,9 @@ def test_a_failure_says_whether_another_try_could_help(ask, peer, user, answer, 
 def test_an_answer_that_does_not_come_times_out(ask):
     over = Event()
     with pytest.raises(CallFailed, match="timed out") as failure:
-        ask(lambda _: over.wait(), timeout=0.05)
+        ask(lambda _: over.wait(), timeout=0.5)
     over.set()
-    assert failure.value.retryable
+    assert failure.value.may_have_arrived
 
 
 def test_a_call_that_connects_after_it_was_given_up_on_sends_no_body(monkeypatch):
@@ -112,7 +112,7 @@ def test_a_closed_port_is_worth_another_try():
     with socket.socket() as unused, pytest.raises(CallFailed) as failure:  # noqa: PT012
         unused.bind(("127.0.0.1", 0))
         Endpoint(f"http://127.0.0.1:{unused.getsockname()[1]}", 5).tell({})
-    assert failure.value.retryable
+    assert failure.value.busy
 
 
 @pytest.fixture
@@ -155,3 +155,19 @@ def test_an_answer_that_cannot_be_decompressed_is_final(broken_off):
     with pytest.raises(CallFailed, match="decompressed") as failure:
         broken_off(200, stall=False, rest="content-encoding: gzip\r\n\r\nplaintext").ask({})
     assert not failure.value.retryable
+
+
+@pytest.mark.parametrize(
+    ("status", "header", "busy", "retry_after_ms"),
+    [
+        (429, "2", True, 2000),
+        (503, "soon", True, 0),
+        (503, "Wed, 21 Oct 2015 07:28:00 GMT", True, 0),
+        (500, "", False, 0),
+    ],
+)
+def test_a_failure_says_whether_the_call_may_have_arrived(broken_off, status, header, busy, retry_after_ms):
+    with pytest.raises(CallFailed) as failure:
+        broken_off(status, stall=False, rest=f"retry-after: {header}\r\n\r\n").tell({})
+    assert (failure.value.busy, failure.value.may_have_arrived) == (busy, not busy)
+    assert failure.value.retry_after_ms == retry_after_ms

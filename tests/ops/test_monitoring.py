@@ -65,7 +65,7 @@ def go_well(served, peer):
         socket.send(json.dumps({"type": PRIVATE}))
         for _ in range(2):
             served.ok("POST", "/v1/mode", {"sender_id": "handed", "mode": "HUMAN_ACTIVE", "reason": PRIVATE})
-        served.ok("POST", "/v1/human-messages", {"sender_id": "handed", "text": PRIVATE})
+        served.ok("POST", "/v1/human-messages", {"sender_id": "handed", "text": PRIVATE, "channel": "web"})
     assert served.call("POST", "/v1/messages", {"sender_id": "bad", "text": [PRIVATE], PRIVATE: 1})[0] == 400
     assert served.call("GET", f"/v1/{PRIVATE}", key=PRIVATE)[0] == 404
     return token["token"]
@@ -87,6 +87,9 @@ def go_wrong(served, peer, aws):
         check = json.dumps({"sender_id": sender, "generation": 1})
         aws.client("sqs").send_message(QueueUrl=aws.resources["CheckQueue"], MessageBody=check, DelaySeconds=0)
 
+    # Its schedule would take five minutes to come round.
+    aws.client("lambda").invoke(FunctionName=aws.resources["RecoverFunction"], Payload="{}")
+
     # The relay sees only the first put. The second is an item that no function can read.
     for body in (None, json.dumps({"at": PRIVATE})):
         aws.log.put_all([encode(Item("corrupt", 1, body, "vandal"))])
@@ -107,7 +110,7 @@ def read_log(served):
 
 
 def all_in(log):
-    counted = all(sum(log.values[name]) >= total for name, total in SUMS.items())
+    counted = all(sum(log.values[name]) >= total for name, total in SUMS.items()) and log.values["longest_wait_ms"]
     return (
         counted and len(log.values["time_to_first_segment_ms"]) >= 9 and 0 in log.values["history_report_success_rate"]
     )
@@ -162,6 +165,7 @@ def test_each_occurrence_counts_once_despite_repeats_and_retries(seen):
         "segment_send_latency_ms": 10,
         "pause_error_ms": 1,
         "agent_latency_ms": 11,
+        "longest_wait_ms": 1,
     }
     rates = seen.log.values["history_report_success_rate"]
     assert (set(rates), rates.count(0)) == ({0, 100}, 1)

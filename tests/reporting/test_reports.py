@@ -1,22 +1,12 @@
 """From the stream to the history and status services."""
 
-from types import SimpleNamespace
-
 from segue.contracts.errors import CallFailed
 from segue.reporting.message_reporter import Queued, forward
-from segue.reporting.relay import relay
 from tests.support.scene import SENDER, Scene
 
 
-def relayed(scene, items=None):
-    queued = SimpleNamespace()
-    queues = SimpleNamespace(send=lambda reports, checks: vars(queued).update(reports=reports, checks=checks))
-    relay(items or scene.ports.log.items[SENDER], ["history", "status"], queues, scene.handover_list)
-    return queued
-
-
 def one_by_one(scene, tries):
-    return [Queued(relayed(scene, [item]).reports[0], tries) for item in scene.ports.log.items[SENDER]]
+    return [Queued(scene.relayed([item]).reports[0], tries) for item in scene.ports.log.items[SENDER]]
 
 
 def refusing(status, word=""):
@@ -67,7 +57,7 @@ def test_the_status_service_hears_of_each_change_of_hands():
     scene, bodies = Scene(), []
     scene.mode("HUMAN_ACTIVE")
     scene.mode("BOT_ACTIVE")
-    line = [Queued(report, 1) for report in relayed(scene).reports if report.service == "status"]
+    line = [Queued(report, 1) for report in scene.relayed().reports if report.service == "status"]
     forward(scene.ports, lambda body, _: bodies.append(body), line)
     assert bodies == [
         {"session_id": None, "sender_id": SENDER, "mode": "HUMAN_ACTIVE", "seq": 10},
@@ -78,6 +68,20 @@ def test_the_status_service_hears_of_each_change_of_hands():
 def test_only_unfinished_work_is_checked_on():
     scene = Scene()
     scene.say("hi")
-    assert len(relayed(scene).checks) == 1
+    assert len(scene.relayed().checks) == 1
     scene.run()
-    assert relayed(scene).checks == []
+    assert scene.relayed().checks == []
+
+
+def test_a_report_that_is_too_large_is_sent_in_parts():
+    scene, taken = Scene(), []
+    for text in "abcde":
+        scene.turn(text)
+
+    def post(body, webhook_id):
+        if len(body["events"]) > 2:
+            raise CallFailed("HTTP 413", status=413)
+        taken.extend(body["events"])
+
+    outcome = forward(scene.ports, post, one_by_one(scene, tries=1))
+    assert (outcome.done, outcome.parked, taken) == (10, [], scene.events())

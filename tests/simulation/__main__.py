@@ -37,7 +37,7 @@ def positive(text):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m tests.simulation", description="Checks P1-P8 under faults.")
+    parser = argparse.ArgumentParser(prog="python -m tests.simulation", description="Checks the promises under faults.")
     parser.add_argument("--schedules", type=positive, default=10_000, help="how many to run (default: 10000)")
     parser.add_argument("--first", type=int, default=0, help="the first seed (default: 0)")
     parser.add_argument("--jobs", type=positive, default=os.cpu_count(), help="processes (default: one a core)")

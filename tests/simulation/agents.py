@@ -1,9 +1,10 @@
 """The two agents: a scripted one whose every answer can be told from the others, and the real FlowAgent."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from segue.bot.agent import FlowAgent
-from segue.bot.commands import CannotHandle, Courtesy, HandOver, SetSlot, StartFlow
+from segue.bot.commands import Cancel, CannotHandle, Courtesy, HandOver, SetSlot, StartFlow
 from segue.bot.grammar import FlowConfig
 from segue.contracts.agent import ActionResult, Draft
 from segue.contracts.dialogue import TaskContext
@@ -57,7 +58,7 @@ class RemoteAgent:
 
 
 class ScriptedAgent(RemoteAgent):
-    wordings = ("hello",)
+    wordings = ("hello", "hello", "hello", "bot")
 
     def answer(self, request):
         world, name = self.world, f"a{self.world.new_id()}"
@@ -76,17 +77,22 @@ REFUND_BOT = FlowConfig.model_validate(
         "flows": {
             "refund": flow(_ORDER, do("pay"), _PAID),
             "return": flow(_ORDER, ask("sure", next=branch("slots.sure", "pay", "end")), do("pay"), _PAID),
+            "quit": flow(_ORDER, do("pay"), _PAID, confirm=True),
             "swap": flow(_ORDER, do("pay"), _PAID, do("ship"), say("Sent, ticket {{ slots.ticket }}!")),
             "credit": flow(_ORDER, do("pay"), ask("sure", "Anything else on ticket {{ slots.ticket }}?")),
             "complain": flow(_ORDER, do("pay"), _PAID, do("action_handoff")),
         },
     }
 )
-_COMMANDS = {"yes": SetSlot("sure", True), "hello": Courtesy("greeting"), "person": HandOver(), "eh": CannotHandle()}
+NEED_A_YES = ("return", "quit")
+OBJECTIONS = {"person": HandOver(), "eh": CannotHandle(), "cancel": Cancel(), "wait": Courtesy("wait")}
+_COMMANDS = {"hello": Courtesy("greeting"), "bot": Courtesy("greeting"), **OBJECTIONS}
 
 
 def _understand(text, situation):
     word, number = text.split()
+    if word == "yes":
+        return [SetSlot(situation.asking or "sure", True)]
     return [_COMMANDS[word]] if word in _COMMANDS else [StartFlow(word), SetSlot("order", number)]
 
 
@@ -95,12 +101,14 @@ class Run:
     action: str
     order: str
     key: str
+    # How it really ends, even if that is after its time limit.
+    status: str = field(default="succeeded", compare=False)
 
 
 class RefundAgent(RemoteAgent):
     """Each request names an order of its own, and the shop gives each idempotency key a ticket of its own."""
 
-    wordings = (*REFUND_BOT.flows, *_COMMANDS, "refund", "refund", "yes")
+    wordings = (*REFUND_BOT.flows, *_COMMANDS, "refund", "refund", "swap", "yes", "yes", "yes")
 
     def __init__(self, world):
         super().__init__(world)
@@ -117,6 +125,15 @@ class RefundAgent(RemoteAgent):
         run = Run(call.name, call.slots["order"], idempotency_key)
         try:
             ticket = self.world.call("action", run, seconds * 1000, answer=idempotency_key)
-        except CallFailed:
-            return ActionResult(failed=True)
+        except CallFailed as failure:
+            if failure.status:
+                run.status = "failed"
+                return ActionResult(status="failed")
+            late_ms = self.world.pick(500, 20_000, 100_000)
+            run.status = self.world.pick("succeeded", "failed") if late_ms < 60_000 else "unknown"
+            return ActionResult(status="unknown", wait=partial(self._wait, run, self.world.scheduler.now + late_ms))
         return ActionResult({"ticket": ticket})
+
+    def _wait(self, run, ends_at, seconds):
+        self.world.wait(max(0, min(round(seconds * 1000), ends_at - self.world.scheduler.now)))
+        return run.status if self.world.scheduler.now >= ends_at else "unknown"

@@ -6,7 +6,7 @@ from segue.channels.registry import channel_registry
 from segue.contracts.errors import CallFailed
 from segue.conversation.listeners import commit_listeners
 from segue.conversation.ports import Ports
-from segue.conversation.recovery import LOOK_AGAIN_SECONDS, recover
+from segue.conversation.recovery import recover
 from segue.conversation.reply import Progress, advance
 from segue.reporting.message_reporter import Outcome, Queued, forward
 from segue.reporting.relay import relay
@@ -30,7 +30,7 @@ SERVICES = ("history", "status")
 class Cloud:
     def __init__(self, world, settings, agent):
         self.world, self.agent = world, agent
-        outlets = Outlets(world)
+        self.outlets = outlets = Outlets(world)
         log = RemoteLog(world, self._stream)
         channels, listeners = channel_registry(settings, outlets.send), commit_listeners(world, outlets, outlets)
         self.ports = Ports(settings, log, world, world.new_id, channels, listeners, outlets)
@@ -103,9 +103,9 @@ class Cloud:
             self.world.wait(BACKLOG_MS)
         for _ in range(CHECK_RECEIVES):
             again = self.world.invoke("recover", FUNCTION_MS, step)
-            if again is False:
+            if again is None:
                 return
-            self.world.wait(LOOK_AGAIN_SECONDS * 1000 if again is True else VISIBILITY_MS)
+            self.world.wait(again * 1000 if isinstance(again, int) else VISIBILITY_MS)
 
     def _enqueue(self, reports):
         for report in reports:

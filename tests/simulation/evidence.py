@@ -22,6 +22,10 @@ def is_handover(event):
     return event["type"] == "mode_changed" and event["mode"] == "HUMAN_ACTIVE"
 
 
+def may_have_arrived(send):
+    return not send.error or send.error.may_have_arrived
+
+
 def named_segments(event):
     return [name for name in (event.get("segment_id"), *event.get("dropped", ())) if name]
 
@@ -50,7 +54,15 @@ class Evidence:
             self.requests.setdefault(call.request.request_id, []).append(call)
         for event in self.of("bot_message"):
             self.replies.setdefault(event["request_id"], []).append(event)
-        self.bot_sends = [call for call in self.calls("send") if call.request["role"] == "assistant"]
+        self.notices = [
+            event for name in list(self.replies) if name.startswith("not_") for event in self.replies.pop(name)
+        ]
+        self.bot_sends = [call for call in self.calls("send") if call.request["delivery_id"].startswith("req_")]
+        self.hand_backs = [
+            event
+            for event in (*self.of("mode_changed"), *self.of("follow_up"))
+            if event["reason"] == "api" and not is_handover(event)
+        ]
 
     def of(self, type):
         return self._by_type.get(type, [])
@@ -78,6 +90,7 @@ class Evidence:
         return next((call for call in self.calls("agent") if call.answer and call.answer.name in names), None)
 
 
-def refused_twice(seen):
-    """Only then may what is owed go last in a reply."""
-    return sum(event["reason"] == "HTTP 400" for event in seen.of("delivery_failed")) >= 2
+def outcome_given_up(seen):
+    """True if what was owed may have been left to a person, which takes two failed replies."""
+    failures = [event for event in seen.of("delivery_failed") if event["reason"] not in ("HTTP 503", "stalled")]
+    return not seen.scripted and len(failures) >= 2

@@ -6,7 +6,8 @@ from tests.simulation.record import Put
 from tests.simulation.scheduler import Restless
 from tests.simulation.world import AwsError
 
-MAX_PUTS = 150
+MAX_PUTS = 400
+BUSY_MS = (1000, 1000, 5000, 30_000, 150_000)
 
 
 class RemoteLog:
@@ -75,15 +76,30 @@ class Outlets:
 
     def __init__(self, world):
         self.world = world
+        self.busy_until, self.refuses_outcomes = 0, None
 
     def send(self, body, seconds):
         if body["type"] == "typing":
             self.world.call("typing", None, round(seconds * 1000))
         else:
-            self.world.call("send", body, seconds * 1000, answer="ok")
+            self.world.call("send", body, seconds * 1000, answer="ok", error=self._trouble(body["text"]))
 
-    def push(self, sender_id, frames):
+    def _trouble(self, text):
+        """The channel may be busy for a while, and may refuse every text that names a ticket, for good."""
+        world = self.world
+        if not self.busy_until and world.strikes("channel busy"):
+            self.busy_until = world.scheduler.now + world.pick(*BUSY_MS)
+        if (left := self.busy_until - world.scheduler.now) > 0:
+            return CallFailed("HTTP 503", busy=True, status=503, retry_after_ms=world.pick(0, 0, left))
+        if "ticket" in text and self.refuses_outcomes is None:
+            self.refuses_outcomes = world.strikes("outcome refused")
+        return (
+            CallFailed("HTTP 500", retryable=True, status=500) if "ticket" in text and self.refuses_outcomes else None
+        )
+
+    def push(self, sender_id, frames, customer_frames):
         self.world.record.pushed.update(frame["seq"] for frame in frames if "seq" in frame)
+        self.world.record.customer_frames += customer_frames
         self.world.hop()
 
     def committed(self, commit):

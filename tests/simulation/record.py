@@ -56,6 +56,7 @@ class Record:
     calls: dict[str, list[Call]] = field(default_factory=dict)
     faults: set[str] = field(default_factory=set)
     pushed: set[int] = field(default_factory=set)
+    customer_frames: list = field(default_factory=list)
     dead_letters: list = field(default_factory=list)
     lines: list[tuple] = field(default_factory=list)
 

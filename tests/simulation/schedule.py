@@ -7,12 +7,16 @@ from tests.simulation import workload
 from tests.simulation.agents import RefundAgent, ScriptedAgent
 from tests.simulation.cloud import Cloud
 from tests.simulation.evidence import Broken, Evidence
-from tests.simulation.oracles import actions, delivery, handover, reports, turns
+from tests.simulation.oracles import actions, consent, delivery, handover, honesty, reports, silence, turns
 from tests.simulation.record import Record
 from tests.simulation.scheduler import Restless
 from tests.simulation.world import World
 
-ORACLES = (*turns.ORACLES, *delivery.ORACLES, *handover.ORACLES, *actions.ORACLES, *reports.ORACLES)
+ORACLES = [
+    oracle
+    for group in (turns, delivery, handover, consent, actions, silence, honesty, reports)
+    for oracle in group.ORACLES
+]
 
 
 @dataclass
@@ -51,7 +55,7 @@ def _play(world):
     world.spawn(people.act)
     world.scheduler.run()
 
-    world.worker, world.faults, world.cued = None, {}, []
+    world.worker, world.faults, world.cued, cloud.outlets.busy_until = None, {}, [], 0
     world.note("Nothing is running. From here on there are no faults.")
     turns.at_rest(world.record)
     cloud.redrive()

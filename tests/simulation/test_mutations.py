@@ -6,10 +6,23 @@ import textwrap
 
 import pytest
 
+from segue.bot.flows import apply_commands, consent, messages, tasks
+from segue.contracts import events
+from segue.conversation import handover, reads
 from segue.conversation import listeners as watching
 from segue.conversation.change import Conversation
 from segue.conversation.reply import _Worker
-from segue.conversation.rules import effects, interrupt_manager, planning, progress, segment_dispatcher, unseen
+from segue.conversation.rules import (
+    action_runs,
+    admission,
+    effects,
+    interrupt_manager,
+    planning,
+    progress,
+    segment_dispatcher,
+    sends,
+    unseen,
+)
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.writer import ConversationWriter
 from segue.in_memory import MemoryHandoverList, MemoryLog
@@ -61,7 +74,7 @@ MUTATIONS = {
         "live", watching.watch, "SPARE_WATCH_MS, True", "SPARE_WATCH_MS, False",
     ),
     "the list keeps the newest seq": (
-        "list", MemoryHandoverList.update, "key=lambda each: each.seq", "key=lambda each: each is control",
+        "P12", MemoryHandoverList.update, "key=lambda each: each.seq", "key=lambda each: each is control",
     ),
     "a plan needs its generation to stand": (
         "P1 P2 P5 P6", _Worker._use_draft,
@@ -100,15 +113,13 @@ MUTATIONS = {
         "P8", unseen.keep_only_owed, "owed_outcomes(change)", "[]",
     ),
     "a lapsed send counts as a try": (
-        "P3", progress._end_lapsed,
-        "segment_dispatcher.settle(change, effect, failure)",
-        "change.control.attempts = 0; segment_dispatcher.settle(change, effect, failure)",
+        "P3", progress._end_lapsed, "retryable=True", "busy=True",
     ),
     "a lapsed send is not a delivered one": (
-        "P4", progress._end_lapsed, "settle(change, effect, failure)", "settle(change, effect, None)",
+        "P4", progress._end_lapsed, 'CallFailed("no outcome was recorded", retryable=True)', "None",
     ),
     "a lapsed action keeps its key": (
-        "P8", planning.claim_action_again, "lapsed.key", "lapsed.key + '0'",
+        "P8 P10", planning.claim_action_again, "lapsed.key", "lapsed.key + '0'",
     ),
     "a handover clears the unanswered messages": (
         "P6", modes.hand_over, "= (None, None)", "= (control.turn, None)",
@@ -119,6 +130,76 @@ MUTATIONS = {
     "the bot's handover outlives a failed send": (
         "P6", segment_dispatcher.abandon,
         "modes.end_reply(change)", "change.control.handover_reason = None; modes.end_reply(change)",
+    ),
+    "a busy channel is tried again": (
+        "P3", sends.next_try_at, "if failure.busy:", "if failure.busy and tries.busy < 2:",
+    ),
+    "Retry-After is obeyed": (
+        "P3", sends.next_try_at, "max(failure.retry_after_ms,", "max(0,",
+    ),
+    "a send in doubt keeps its delivery id": (
+        "P3", segment_dispatcher.dispatch, "unseen.earlier_delivery_id(change, segment)", "None",
+    ),
+    "an erased message is still a duplicate": (
+        "P1", ConversationWriter.find_message,
+        "if positions else", "if positions and max(positions) >= conversation.control.floor else",
+    ),
+    "later messages are read before an action": (
+        "P10", messages._look_ahead, "if objection < unread_from:", "if False:",
+    ),
+    "a hesitation is an objection": (
+        "P10", consent.objects, 'kind != "wait"', "True",
+    ),
+    "a task needs the customer's word": (
+        "P10", tasks._stop_for_action, "not task.has_word", "False",
+    ),
+    "a yes needs a question that was seen": (
+        "P10", apply_commands._allowed, "set() if question_seen else {asked}", "set()",
+    ),
+    "an action in doubt is not run again": (
+        "P10", action_runs.is_blocked, "earlier is not None", "False",
+    ),
+    "a refused outcome is given up": (
+        "P12", unseen.count_refusal, "change.control.refusals >= MAX_REFUSALS", "False",
+    ),
+    "a person is told of an undelivered outcome": (
+        "P8", segment_dispatcher._record_failure, 'modes.ask_for_follow_up(change, "outcome_not_delivered")', "pass",
+    ),
+    "a timer is followed by a check": (
+        "P12", relay._check_timers, "started_at=commits", "started_at=()",
+    ),
+    "a notice is followed by a check": (
+        "rest", relay._opens_work, "gives_notice or", "",
+    ),
+    "a person's message ends the wait": (
+        "P6", modes.note_person_message, "stop_waiting(change)", "pass",
+    ),
+    "whoever still waits stays listed": (
+        "P12", modes.take_back, "handover.unanswered or not handover.operator", "False",
+    ),
+    "the list counts unanswered messages": (
+        "P12", modes.note_customer_message, "unanswered + 1", "unanswered",
+    ),
+    "a stalled reply brings a person": (
+        "P12", progress._give_up, 'control.handover_reason or "stalled"', "None",
+    ),
+    "a conversation has one channel": (
+        "P13", admission.require_own_channel, "not change.settings.shared_sender_ids", "False",
+    ),
+    "a token reads only its own channel": (
+        "P13", reads.customer_view, "change.settings.shared_sender_ids", "True",
+    ),
+    "a token reads only some fields": (
+        "P13", events.for_customer, " if name in fields", "",
+    ),
+    "a person's message needs a channel": (
+        "P13", handover.send_human_message, "control.own_channel", "control.channel",
+    ),
+    "a send in doubt is called unknown": (
+        "P13", sends.record_failure, '"unknown" if unknown else "failed"', '"failed"',
+    ),
+    "a late result is recorded": (
+        "P13", action_runs.record_late, 'status == "unknown"', "True",
     ),
 }  # fmt: skip
 

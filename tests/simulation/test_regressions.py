@@ -26,7 +26,7 @@ class Desk(Recorder):
 
     def __init__(self):
         super().__init__()
-        self.ports = memory_ports(Settings(channels=CHANNELS), VirtualClock(0), self)
+        self.ports = memory_ports(Settings(channels=CHANNELS, shared_sender_ids=True), VirtualClock(0), self)
         self.during_send, self.requests = [], []
 
     def send(self, body, seconds):
@@ -67,7 +67,7 @@ def refuse():
 
 def test_a_persons_message_repeated_on_a_narrower_channel_sends_nothing():
     desk = Desk()
-    first = desk.write_as_person("one two three")
+    first = desk.write_as_person("one two three", channel="web")
     desk.write("hello", "sms")
     again = desk.write_as_person("one two three")
     assert (again.seq, again.duplicate, desk.sent) == (first.seq, True, [])

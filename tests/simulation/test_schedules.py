@@ -8,7 +8,16 @@ from tests.simulation.schedule import simulate
 from tests.simulation.world import FAULTS
 
 SCHEDULES = 3000
-EVENTS = {"user_message", "bot_message", "human_message", "interrupted", "delivery_failed", "mode_changed"}
+EVENTS = {
+    "user_message",
+    "bot_message",
+    "human_message",
+    "interrupted",
+    "delivery_failed",
+    "mode_changed",
+    "action",
+    "follow_up",
+}
 
 
 def test_every_promise_holds_under_every_fault():

@@ -10,6 +10,7 @@ from segue.conversation.ingest import accept_message
 from segue.conversation.listeners import watch
 from segue.conversation.reads import read_events
 from segue.http.tokens import TOKEN_LIFE_MS
+from tests.simulation.agents import NEED_A_YES
 from tests.simulation.cloud import FUNCTION_MS
 from tests.simulation.record import SENDER
 
@@ -24,6 +25,8 @@ def settings(world):
     return Settings(
         session_timeout_minutes=0.5,
         human_idle_minutes=1,
+        handover_wait_minutes=0.25,
+        shared_sender_ids=world.chance(0.5),
         merge_window_ms=world.pick(0, 0, 0, 250, 1500),
         history_messages=world.pick(2, 20),
         fallback_text=FALLBACK,
@@ -44,6 +47,8 @@ class People:
         staff = (self.take_over, self.hand_back, self.write_as_person, self.write_as_person, self.erase)
         # A schedule dwells on a few kinds of deed, so that the same kinds meet.
         deeds = (self.write, self.write, self.write, self.repeat, world.pick(*staff), world.pick(*staff))
+        if "yes" in self.wordings and world.chance(0.3):
+            self.agree_and_write_again()
         if world.chance(0.2):
             world.cued.append(self.connect)
         elif world.chance(0.4):
@@ -56,18 +61,31 @@ class People:
                 world.wait(world.up_to(world.pick(*GAPS_MS)))
                 world.spawn(world.pick(*deeds))
 
+    def agree_and_write_again(self):
+        """Chance alone would seldom get as far as a confirmation."""
+        world, channel = self.world, self.channels[0]
+        self.write(world.pick(*NEED_A_YES), channel)
+        world.wait(world.pick(100, 4000, 4000))
+        self.write("yes", channel)
+        world.spawn(self.write, None, channel, after=world.up_to(100))
+
     def come_back(self):
         """Whatever the bot still owes, it can say only once it has the conversation and the customer speaks."""
-        self.hand_back()
-        self.write("hello")
+        for _ in range(1 + ("outcome refused" in self.world.record.faults) * 2):
+            self.hand_back()
+            for channel in self.channels:
+                self.write("hello", channel)
+            self.world.wait(60_000)
 
-    def write(self, wording=None):
+    def write(self, wording=None, channel=None):
         world, number = self.world, self.world.new_id()
+        wording = wording or world.pick(*self.wordings)
         request = MessageRequest(
             sender_id=SENDER,
-            text=f"{wording or world.pick(*self.wordings)} {number}",
+            # Every text is unique. A request to go back to the bot must be that word alone, so it differs in its marks.
+            text=f"{wording} {'!' * int(number) if wording == 'bot' else number}",
             message_id=f"m{number}" if world.chance(0.7) else None,
-            channel=world.pick(*self.channels),
+            channel=channel or world.pick(*self.channels),
             object={"type": "card", "id": number} if world.chance(0.05) else None,
         )
         self._post("message", lambda ports, request: accept_message(ports, self.cloud, request), request)
@@ -109,9 +127,8 @@ class People:
         self.read()
 
     def read(self):
-        self._request(
-            "read", lambda ports, query: Page(read_events(ports, query).events), EventsQuery(sender_id=SENDER)
-        )
+        self._request("read", _read, False)
+        self._request("customer read", _read, True)
 
     def _post(self, kind, use_case, request):
         if request.message_id:
@@ -131,6 +148,10 @@ class People:
             self.world.note(f"{kind} answers", call.answer)
 
         return self.world.invoke("api", FUNCTION_MS, handle) is not None
+
+
+def _read(ports, as_customer):
+    return Page(read_events(ports, EventsQuery(sender_id=SENDER), as_customer=as_customer).events)
 
 
 class Page(list):

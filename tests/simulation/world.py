@@ -22,6 +22,8 @@ FAULTS = {
     "slow call": 0.3,
     "call timed out": 0.3,
     "call refused": 0.3,
+    "channel busy": 0.2,
+    "outcome refused": 0.3,
     "stream disorder": 0.6,
     "check backlog": 0.5,
     "report outage": 0.3,
@@ -124,17 +126,19 @@ class World:
         self.note(kind, request)
         return call
 
-    def call(self, kind, request, timeout_ms, answer=None):
-        """Calls one of the user's services. The request always lands, even when the caller hears that it failed."""
+    def call(self, kind, request, timeout_ms, answer=None, error=None):
+        """Calls one of the user's services. The request may land although the caller hears that it failed."""
         call = self.begin(kind, request)
         if self.cued:
             self.spawn(self.cued.pop(), after=self.up_to(60))
         took = self.up_to(timeout_ms if self.strikes("slow call") else 200)
-        if self.strikes("call timed out"):
+        if error:
+            call.error = error
+        elif self.strikes("call timed out"):
             took, call.error = timeout_ms, CallFailed("timed out", retryable=True)
         elif self.strikes("call refused"):
-            status = self.pick(400, 503)
-            call.error = CallFailed(f"HTTP {status}", retryable=status == 503, status=status)
+            status = self.pick(400, 500)
+            call.error = CallFailed(f"HTTP {status}", retryable=status == 500, status=status)
         self.wait(took)
         call.ended, call.answer = self.scheduler.now, None if call.error else answer
         self.note(f"{kind} ends", call.error or answer)

@@ -1,6 +1,8 @@
 """One conversation on the real use cases, in memory, where a test can step in just before any piece of I/O."""
 
 from collections import defaultdict
+from itertools import pairwise
+from types import SimpleNamespace
 
 from segue.contracts.agent import ActionCall, ActionResult, Draft
 from segue.contracts.api import EventsQuery, HumanMessageRequest, MessageRequest, ModeRequest, Sender
@@ -15,6 +17,7 @@ from segue.conversation.recovery import recover
 from segue.conversation.reply import advance
 from segue.http.tokens import TOKEN_LIFE_MS
 from segue.in_memory import MemoryHandoverList, Recorder, VirtualClock, memory_ports
+from segue.reporting.relay import relay
 
 SENDER = "customer"
 
@@ -47,14 +50,29 @@ class Scene:
         self.ports = memory_ports(Settings(**settings), self.clock, self.recorder)
         self.handover_list = MemoryHandoverList()
         self.requests, self.histories, self.action_keys = [], [], []
+        # What the next actions return, the slots that they get, and each try to send, with its time.
+        self.results, self.slots, self.tried, self._refused = [], {}, [], {}
         self._steps = defaultdict(list)
-        for name, port in [("append", self.ports.log), ("find", self.ports.log), ("send", self.recorder)]:
+        for name, port in [("append", self.ports.log), ("find", self.ports.log)]:
             setattr(port, name, self._hooked(name, getattr(port, name)))
+        self.recorder.send = self._send
         self.recorder.start = self._hooked("start", self.recorder.start)
 
     def before(self, io, *steps):
         """Runs one step before each of the next calls of `io`. None lets a call pass."""
         self._steps[io] += steps
+
+    def refuse(self, word, failure):
+        """Fails every send whose text holds the word."""
+        self._refused[word] = failure
+
+    def _send(self, body, seconds):
+        self.tried.append((self.clock.now(), body))
+        self._step("send")
+        for word, failure in self._refused.items():
+            if word in body.get("text", ""):
+                raise failure
+        self.recorder.sent.append(body)
 
     def _step(self, io):
         if self._steps[io] and (step := self._steps[io].pop(0)):
@@ -76,24 +94,26 @@ class Scene:
         texts = [message.content for message in request.messages]
         if "refund" in texts:
             dialogue = request.dialogue.evolve(active_task=TaskContext(flow_id="refund"))
-            return Draft([], dialogue, action=ActionCall(name="refund"), consumed=texts.index("refund") + 1)
+            return Draft(
+                [], dialogue, action=ActionCall(name="refund", slots=self.slots), consumed=texts.index("refund") + 1
+            )
         return self.replies.get(texts[-1]) or draft("re:" + "+".join(texts)) if texts else Draft([])
 
     def perform(self, call, sender_id, idempotency_key):
         self.action_keys.append(idempotency_key)
         self._step("action")
-        return ActionResult()
+        return self.results.pop(0) if self.results else ActionResult()
 
     def resume(self, dialogue, result, sender_id):
         self._step("resume")
-        return Draft([Segment(text="refunded", kind="outcome")], dialogue.evolve(active_task=None))
+        text = "refunded" if result.status == "succeeded" else "can't confirm"
+        return Draft([Segment(text=text, kind="outcome")], dialogue.evolve(active_task=None))
 
     # What happens.
 
-    def say(self, text, **fields):
-        return accept_message(
-            self.ports, self.recorder, MessageRequest(sender_id=SENDER, text=text, channel=self.channel, **fields)
-        )
+    def say(self, text, by_customer_token=False, **fields):
+        request = MessageRequest(sender_id=SENDER, text=text, channel=self.channel, **fields)
+        return accept_message(self.ports, self.recorder, request, by_customer_token=by_customer_token)
 
     def step(self, generation=None):
         """One state of an execution: Respond or Deliver, and the Wait after it."""
@@ -116,8 +136,8 @@ class Scene:
         self.run(accepted.generation)
         return accepted
 
-    def mode(self, mode):
-        handover.set_mode(self.ports, ModeRequest(sender_id=SENDER, mode=mode))
+    def mode(self, mode, **fields):
+        handover.set_mode(self.ports, ModeRequest(sender_id=SENDER, mode=mode, **fields))
 
     def person(self, text, **fields):
         return handover.send_human_message(self.ports, HumanMessageRequest(sender_id=SENDER, text=text, **fields))
@@ -129,9 +149,11 @@ class Scene:
         watch(self.ports, SENDER, self.clock.now() + TOKEN_LIFE_MS)
 
     def check(self, generation=1, sweep=False):
-        return recover(
-            self.ports, self.recorder, Check(sender_id=SENDER, generation=generation, sweep=sweep), thinking_ms=60_000
-        )
+        return self.recover(Check(sender_id=SENDER, generation=generation, sweep=sweep))
+
+    def recover(self, check):
+        """Returns the seconds until the next look, or None."""
+        return recover(self.ports, self.recorder, check, thinking_ms=60_000)
 
     def wait(self, seconds):
         self.clock.sleep(seconds * 1000)
@@ -141,8 +163,10 @@ class Scene:
     def state(self):
         return reads.read_state(self.ports, Sender(sender_id=SENDER))
 
-    def events(self, kind=None):
-        events = reads.read_events(self.ports, EventsQuery(sender_id=SENDER, limit=1000)).events
+    def events(self, kind=None, as_customer=False):
+        events = reads.read_events(
+            self.ports, EventsQuery(sender_id=SENDER, limit=1000), as_customer=as_customer
+        ).events
         return [event for event in events if kind in (None, event["type"])]
 
     def transcript(self):
@@ -150,6 +174,21 @@ class Scene:
 
     def sent(self):
         return [body.get("text", "...") for body in self.recorder.sent]
+
+    def gaps_between_sends(self):
+        return [later - earlier for (earlier, _), (later, _) in pairwise(self.tried)]
+
+    def relayed(self, items=None):
+        """The jobs that the relay queues for these commits, or for all."""
+        queued = SimpleNamespace()
+        queues = SimpleNamespace(send=lambda reports, checks: vars(queued).update(reports=reports, checks=checks))
+        relay(items or self.ports.log.items[SENDER], ["history", "status"], queues, self.handover_list)
+        return queued
+
+    def listed(self):
+        self.relayed()
+        control = self.handover_list.controls.get(SENDER)
+        return control and control.handover
 
     def pushed(self):
         return [frame["content"] for frame in self.recorder.frames if "content" in frame]

@@ -60,7 +60,10 @@ def _check_entrances(files: FlowFiles) -> Iterator[Problem]:
                 remedy = suggest(flow_id, SYSTEM_FLOWS, f"Drop `{SYSTEM_PREFIX}` to offer it to customers.")
                 yield place.warning(f"`{flow_id}` replaces no system flow, so it never runs", remedy)
             continue
-        if not flow.examples and flow_id not in linked:
+        if flow.is_internal and flow_id not in linked:
+            remedy = "Link to it." if flow.internal else "Give it a `name` and `examples`, or link to it."
+            yield place.warning(f"flow `{flow_id}` is internal and nothing links to it, so it never runs", remedy)
+        elif not flow.examples and flow_id not in linked:
             remedy = "Add `examples`: five to ten ways in which customers ask for it."
             yield place.warning(f"flow `{flow_id}` has no examples", remedy)
         for index, example in enumerate(flow.examples):

@@ -33,10 +33,10 @@ class StubbedActions:
         self.calls.append(call.name)
         if stub := self.stubs.get(call.name):
             own = stub.model_copy(deep=True)
-            return ActionResult(failed=True) if own.fails else ActionResult(own.slots, own.say)
+            return ActionResult(status="failed") if own.fails else ActionResult(own.slots, own.say)
         if self.is_read_only(call.name):
             return self.real.run(call, sender_id, idempotency_key, seconds)
-        return ActionResult(failed=True)
+        return ActionResult(status="failed")
 
     def refused(self) -> Iterator[str]:
         return (name for name in self.calls if name not in self.stubs and not self.is_read_only(name))

@@ -46,7 +46,7 @@ class _Surroundings(Recorder):
         super().__init__()
         self._show = show
 
-    def push(self, sender_id: str, frames: list[Json]) -> None:
+    def push(self, sender_id: str, frames: list[Json], customer_frames: list[Json]) -> None:
         for frame in frames:
             self._show(frame)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from segue.aws.dynamo_log import decode
 from segue.aws.executions import StepFunctions
-from segue.conversation.jobs import Check
+from segue.conversation.jobs import Check, timer_checks
 from segue.conversation.stored_format import Commit
 from segue.reporting.relay import relay
 from segue_cli.errors import CommandError
@@ -45,6 +45,8 @@ class Journal:
         relay_name = stack.resources["RelayFunction"]
         [mapping] = lambdas.list_event_source_mappings(FunctionName=relay_name)["EventSourceMappings"]
         lambdas.delete_event_source_mapping(UUID=mapping["UUID"])
+        with self._db:
+            self._db.execute("DELETE FROM items WHERE json_extract(image, '$.expires.N') < ?", (str(int(time.time())),))
         stack.log.put_all([json.loads(image) for (image,) in self._db.execute("SELECT image FROM items")])
         accepted = lambdas.meta.service_model.shape_for("CreateEventSourceMappingRequest").members
         same = {name: value for name, value in mapping.items() if name in accepted}
@@ -68,6 +70,7 @@ class Journal:
             control = Commit.model_validate_json(head.body or "").control
             if control.handover:
                 stack.handover_list.update(head.sender_id, control)
+            stack.queues.send([], timer_checks(head.sender_id, control, started_at=range(head.position + 1)))
             if control.unfinished:
                 stack.queues.send([], [Check(sender_id=head.sender_id, generation=control.generation)])
                 executions.start(head.sender_id, control.generation)
@@ -91,7 +94,7 @@ class Journal:
                 image = record["dynamodb"].get("NewImage") or record["dynamodb"]["Keys"]
                 item = decode(image)
                 self._db.execute("DELETE FROM items WHERE sender_id = ? AND position = ?", item[:2])
-                if item.body:
+                if item.body or item.message_key:
                     row = (*item[:2], json.dumps(image, ensure_ascii=False), time.time())
                     self._db.execute("INSERT INTO items VALUES (?, ?, ?, ?, 0)", row)
         self._iterators[shard] = page["NextShardIterator"]

@@ -29,8 +29,7 @@ class MemoryLog:
         return found if start <= stop else found[::-1]
 
     def find(self, sender_id: str, message_key: str) -> list[int]:
-        positions = self._keys.get((sender_id, message_key), [])
-        return [position for position in positions if self.items[sender_id][position - 1].message_key]
+        return list(self._keys.get((sender_id, message_key), []))
 
     def append(self, item: Item) -> bool:
         with self._lock:
@@ -42,7 +41,7 @@ class MemoryLog:
 
     def blank(self, items: list[Item]) -> None:
         for item in items:
-            self.items[item.sender_id][item.position - 1] = item._replace(body=None, message_key=None)
+            self.items[item.sender_id][item.position - 1] = item._replace(body=None)
 
 
 class MemoryHandoverList:
@@ -73,6 +72,7 @@ class Recorder:
         self.started: list[tuple[str, int]] = []
         self.sent: list[Json] = []
         self.frames: list[Json] = []
+        self.customer_frames: list[Json] = []
         self.measures: list[tuple[str, float]] = []
         self.failures: list[tuple[str, Exception]] = []
 
@@ -82,8 +82,9 @@ class Recorder:
     def send(self, body: Json, seconds: float) -> None:
         self.sent.append(body)
 
-    def push(self, sender_id: str, frames: list[Json]) -> None:
+    def push(self, sender_id: str, frames: list[Json], customer_frames: list[Json]) -> None:
         self.frames += frames
+        self.customer_frames += customer_frames
 
     def committed(self, commit: Commit) -> None:
         pass

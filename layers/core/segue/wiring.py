@@ -44,6 +44,7 @@ def ports(env: environment.Environment, settings: Settings, monitor: Monitor) ->
         channels=channel_registry(settings, _post_to_channel(env)),
         listeners=commit_listeners(clock, monitor, sockets(env)) if isinstance(env, environment.Pushing) else [],
         monitor=monitor,
+        asks_for_person=_asks_for_person,
     )
 
 
@@ -89,6 +90,12 @@ def agent(env: environment.Reply, settings: Settings) -> Agent:
 def thinking_ms(env: environment.Recover, settings: Settings) -> int:
     """The longest that a live worker takes to plan a reply."""
     return round(MAX_ATTEMPTS * settings.agent_timeout_seconds * 1000) if env.agent_url else FLOW_THINKING_MS
+
+
+def _asks_for_person(text: str) -> bool:
+    from segue.bot.understanding.phrasebook import Utterance  # With an HTTP agent, this loads only once it has failed.
+
+    return Utterance(text).asks_for_person()
 
 
 def _post_to_channel(env: environment.Environment) -> Post | None:

@@ -28,12 +28,13 @@ def link(flow_id):
     return {"type": "link", "flow": flow_id}
 
 
-def flow(*steps):
+def flow(*steps, confirm=False, **keys):
     """A flow whose steps follow one another, unless they say otherwise."""
     steps = [{"id": "start", "type": "start"}, *steps, {"id": "end", "type": "end"}]
     steps = [{"id": f"step{number}", **step} for number, step in enumerate(steps)]
     pairs = zip(steps, [step["id"] for step in steps[1:]] + [[]], strict=True)
-    return {"steps": [{"next": following, **step} for step, following in pairs]}
+    steps = [{"next": following, **step} for step, following in pairs]
+    return {"description": "A flow", "confirm": confirm, "steps": steps, **keys}
 
 
 def branch(condition, then, otherwise):
@@ -91,7 +92,7 @@ class Chat:
         self.actions = FakeActions()
         self.dialogue = DialogueState()
         self.unseen, self.question_seen, self.history = [], True, []
-        self.script, self.situations = [], []
+        self.script, self.readings, self.situations, self.segments = [], {}, [], []
         self.deploy(FLOWS | flows, slots, language)
 
     def deploy(self, flows, slots=None, language="en"):
@@ -115,7 +116,7 @@ class Chat:
             self.send(message)
         return self
 
-    def send(self, *burst, delivered=None):
+    def send(self, *burst, delivered=None, during_action=()):
         """Each message is a command or a card, or a list of them. Returns the texts of the whole reply."""
         waiting, held = [self._message(parts) for parts in burst], False
         while (draft := self._reply(waiting, held)).action:
@@ -123,7 +124,8 @@ class Chat:
             resumed = self.agent.resume(self._store(draft.dialogue), result, "customer")
             assert resumed.action is None
             self._store(resumed.dialogue)
-            self.unseen, waiting, held = draft.segments + resumed.segments, waiting[draft.consumed :], True
+            self.unseen, held = draft.segments + resumed.segments, True
+            waiting, during_action = [*waiting[draft.consumed :], *map(self._message, during_action)], ()
         assert all(segment in draft.segments for segment in self.unseen if segment.kind == "outcome")
         self._store(draft.dialogue)
         self.segments, self.handoff = draft.segments, draft.handover_reason
@@ -135,6 +137,11 @@ class Chat:
                 segment.kind != "question" for segment in self.unseen
             )
         return [segment.text for segment in draft.segments]
+
+    def worded(self, text, *commands):
+        """A message whose text matters too."""
+        self.readings[text] = list(commands)
+        return UserMessage(content=text, message_id="m", channel="web")
 
     def _message(self, parts):
         if isinstance(parts, UserMessage):
@@ -148,12 +155,15 @@ class Chat:
 
     def _understand(self, text, situation):
         self.situations.append(situation)
-        return self.script[int(text)]
+        return self.readings[text] if text in self.readings else self.script[int(text)]
 
     def _reply(self, messages, held):
         dialogue = self.dialogue.evolve(pending_turn=Turn(turn_id="t", user_messages=messages))
-        known = (dialogue, self.unseen, held, self.question_seen, self.history.copy)
+        known = (dialogue, self.unseen, held, self.question_seen, True, self.history.copy, self._buttons)
         return self.agent.reply(AgentRequest("customer", "r", 1, "web", *known))
+
+    def _buttons(self):
+        return (self.segments[-1].options if self.segments else None) or []
 
     def _store(self, dialogue):
         self.dialogue = DialogueState.model_validate_json(dialogue.model_dump_json(exclude_none=True))

@@ -22,7 +22,7 @@ from tests.bot.flows.chat import (
     say,
 )
 
-GO, FAILED = StartFlow("go"), ActionResult(failed=True)
+GO, FAILED = StartFlow("go"), ActionResult(status="failed")
 
 
 def kinds(chat):

@@ -53,7 +53,7 @@ def check_reply(chat):
     tasks = [*chat.dialogue.paused_tasks, *filter(None, [chat.task])]
     assert len({task.flow_id for task in tasks}) == len(tasks) <= MAX_PAUSED + 1
     assert chat.task or not tasks
-    assert all(set(task.slots) <= COLLECTED[task.flow_id] and task.action is None for task in tasks)
+    assert all(set(task.slots) <= COLLECTED[task.flow_id] and task.action in (None, "asking") for task in tasks)
     assert len(chat.dialogue.model_dump_json(exclude_none=True)) < 1500
 
 
@@ -63,7 +63,10 @@ def test_no_conversation_crashes_the_engine_or_pays_without_a_seen_confirmation(
     confirmable = None
     for _ in range(400):
         chat.actions.calls.clear()
-        chat.actions.results = {name: ActionResult(failed=chance.random() < 0.1) for name in ("look", "pay", "book")}
+        chat.actions.results = {
+            name: ActionResult(status="failed" if chance.random() < 0.1 else "succeeded")
+            for name in ("look", "pay", "book")
+        }
         if chance.random() < 0.02:
             chat.deploy({name: each for name, each in ALL.items() if chance.random() < 0.9})
         burst = [chance.sample(COMMANDS, chance.choice([0, 1, 1, 1, 2, 4])) for _ in range(chance.choice([1, 1, 2, 4]))]

@@ -15,7 +15,7 @@ def test_a_name_or_a_description_is_enough():
     config = bot(refund=flow("退款申请"), hours=flow("Shop", description="Opening hours"), reset_password=flow(None))
     assert match(config, "我要退款") == ("refund",)
     assert match(config, "what are your opening hours") == ("hours",)
-    assert match(config, "I forgot my password") == ("reset_password",)
+    assert match(config, "I forgot my password") == ()
     assert match(config, "我要吃饭") == ()
 
 

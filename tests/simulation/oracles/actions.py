@@ -1,6 +1,6 @@
 """P8: only a used answer changes the state; a writing action runs once a visit, and its outcome is told once."""
 
-from tests.simulation.evidence import refused_twice, require, squeezed
+from tests.simulation.evidence import outcome_given_up, require, squeezed
 
 # From what the bot says when an action has failed, and when nobody knows whether it did.
 APOLOGIES = (squeezed("can't confirm that it went through"), squeezed("whether your request went through"))
@@ -24,19 +24,13 @@ def an_action_runs_once_a_visit(seen):
             require((first.ended or 0) <= call.began, "P8: run twice at once:", key)
         keys.setdefault((first.request.action, first.request.order), []).append(key)
     for (action, order), used in keys.items():
-        # An erasure forgets message ids, so the same request can be stored, and served, anew.
-        requests = sum(event["content"].split()[1] == order for event in seen.of("user_message"))
-        require(len(used) <= requests, "P8:", action, "ran for order", order, "under the keys", used)
+        require(len(used) == 1, "P8:", action, "ran for order", order, "under the keys", used)
 
 
 def an_outcome_is_told_once(seen):
     runs = _runs(seen)
-    said = squeezed(event["content"] for event in seen.readable() if event["type"] == "bot_message") if runs else ""
+    said = squeezed(e["content"] for e in seen.readable() if e.get("request_id") in seen.replies) if runs else ""
     untold = []
-
-    def count(text):
-        # The rest of a half-delivered outcome can come after other words, once it goes last.
-        return _count_in_pieces(text, said) if refused_twice(seen) else said.count(text)
 
     for key, calls in runs.items():
         # A flow may tell an outcome by its next question, which is asked as often as need be.
@@ -45,17 +39,17 @@ def an_outcome_is_told_once(seen):
             require(not told, "erasure: an erased outcome was told:", key)
             continue
         require(told <= any(call.answer for call in calls), "P8: told twice, or told and never done:", key)
-        told = told or count(f"ticket{key}!") or count(f"ticket{key}?")
-        require(told or not calls[-1].answer or calls[-1].worker.troubled, "P8: done and never told:", key)
         untold += [key] * (not told)
-    require(len(untold) <= sum(map(count, APOLOGIES)), "P8: nothing was said of", untold)
+        done = calls[-1].answer and not calls[-1].worker.troubled
+        require(told or not done or _left_to_a_person(seen), "P8: done and never told:", key)
+    apologies = sum(map(said.count, APOLOGIES))
+    require(len(untold) <= apologies or _left_to_a_person(seen), "P8: nothing was said of", untold)
 
 
-def _count_in_pieces(text, said):
-    matched = 0
-    for character in said:
-        matched += character == text[matched % len(text)]
-    return matched // len(text)
+def _left_to_a_person(seen):
+    """Two replies have failed, and the conversation was on the list at the time."""
+    failed = [seen.record.puts[event["position"] - 1].item.body for event in seen.of("delivery_failed")]
+    return outcome_given_up(seen) and any('"handover":' in body for body in failed)
 
 
 def _runs(seen):

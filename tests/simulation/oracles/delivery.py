@@ -1,9 +1,14 @@
 """P2, P3 and P4: replies stop, keep their order and pace, and history holds what was delivered."""
 
+import re
 from itertools import pairwise
 
-from tests.simulation.evidence import named_segments, require
+from tests.simulation.evidence import may_have_arrived, named_segments, require
 from tests.simulation.world import MAX_SKEW_MS
+
+BUSY_MS = 120_000
+# After one of these a worker may have claimed a try that it never made.
+TROUBLES = {"crash", "aws error", "stall", "crash in a call", "stall after a call"}
 
 
 def a_stopped_reply_sends_no_more(seen):
@@ -19,18 +24,46 @@ def a_stopped_reply_sends_no_more(seen):
         require(len(late) <= (asked.channel != "web"), "P2: delivered after its reply was stopped:", late)
 
 
-def a_send_is_tried_at_most_twice(seen):
+def a_send_that_may_have_arrived_is_repeated_at_most_once(seen):
+    for calls in _tries(seen).values():
+        text = calls[0].request["text"]
+        require(sum(map(may_have_arrived, calls)) <= 2, "P3: may have arrived more than twice:", text)
+        require(all(call.request == calls[0].request for call in calls), "P3: a later try differs:", text)
+        for call in calls[:-1]:
+            require(
+                call.worker.troubled or (call.error and call.error.retryable), "P3: tried again for no reason:", text
+            )
+    texts = {}
+    for call in seen.calls("send"):
+        first = texts.setdefault(call.request["delivery_id"], call.request["text"])
+        require(first == call.request["text"], "P3: two texts share the delivery id", call.request["delivery_id"])
+
+
+def a_busy_channel_is_given_its_time(seen):
+    skew = 2 * MAX_SKEW_MS * ("skew" in seen.record.faults)
+    for (generation, _, text), calls in _tries(seen).items():
+        if any(call.worker.troubled for call in calls):
+            continue
+        for earlier, later in pairwise(calls):
+            require(later.began - earlier.ended >= earlier.error.retry_after_ms - skew, "P3: before Retry-After:", text)
+        last = calls[-1]
+        if last.error and last.error.busy and not seen.stop_of(generation) and not seen.record.faults & TROUBLES:
+            waited = last.ended + last.error.retry_after_ms - calls[0].ended
+            require(waited >= BUSY_MS - skew - 1000, "P3: given up after", waited, "ms:", text)
+
+
+def an_outcome_keeps_its_delivery_id(seen):
+    for earlier, later in pairwise(seen.bot_sends):
+        text, in_doubt = earlier.request["text"], earlier.error and earlier.error.may_have_arrived
+        if in_doubt and text == later.request["text"] and re.fullmatch(r"Paid, ticket \w+!", text):
+            require(earlier.request["delivery_id"] == later.request["delivery_id"], "P3: under a new id:", text)
+
+
+def _tries(seen):
     tries = {}
     for call in seen.bot_sends:
-        tries.setdefault((call.worker.generation, call.request["segment_id"]), []).append(call)
-    for first, *again in tries.values():
-        text = first.request["text"]
-        require(len(again) <= 1, "P3: tried more than twice:", text)
-        require(all(call.request == first.request for call in again), "P3: the second try differs:", text)
-        worth_retrying = first.worker.troubled or (first.error and first.error.retryable)
-        require(not again or worth_retrying, "P3: tried again for no reason:", text)
-    ids = {calls[0].request["delivery_id"] for calls in tries.values()}
-    require(len(ids) == len(tries), "P3: two segments share a delivery id")
+        tries.setdefault((call.worker.generation, call.request["segment_id"], call.request["text"]), []).append(call)
+    return tries
 
 
 def sends_go_one_at_a_time(seen):
@@ -94,7 +127,9 @@ def _sends(seen, event):
 
 ORACLES = (
     a_stopped_reply_sends_no_more,
-    a_send_is_tried_at_most_twice,
+    a_send_that_may_have_arrived_is_repeated_at_most_once,
+    a_busy_channel_is_given_its_time,
+    an_outcome_keeps_its_delivery_id,
     sends_go_one_at_a_time,
     pauses_are_kept,
     history_holds_what_was_confirmed,

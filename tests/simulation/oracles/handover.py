@@ -1,4 +1,4 @@
-"""P6, people's messages, sessions and the handover list."""
+"""P6, people's messages and sessions."""
 
 from itertools import pairwise
 
@@ -57,13 +57,11 @@ def sessions_end_only_in_silence(seen):
             require(not seen.with_person(event["position"]), "session: ended while a person had it")
 
 
-def the_list_shows_who_has_the_conversation(seen):
-    handover, row = seen.with_person(), seen.listed and seen.listed.handover
-    expected = None
-    if handover:
-        operators = [event["operator"] for event in seen.of("human_message") if event["seq"] > handover["seq"]]
-        expected = (handover["timestamp"], handover["reason"], operators[-1] if operators else None)
-    require((row and (row.since, row.reason, row.operator)) == expected, "list: shows", row, "and not", expected)
+def no_notice_follows_a_persons_message(seen):
+    for call in seen.calls("send"):
+        if call.request["delivery_id"].startswith("not_") and (handover := seen.with_person(call.seen)):
+            wrote = [e for e in seen.of("human_message") if handover["seq"] < e["seq"] and e["position"] <= call.seen]
+            require(not wrote, "P6: a notice was sent to a customer whom a person had answered")
 
 
 ORACLES = (
@@ -72,5 +70,5 @@ ORACLES = (
     the_bots_handover_completes,
     a_persons_message_is_recorded_once,
     sessions_end_only_in_silence,
-    the_list_shows_who_has_the_conversation,
+    no_notice_follows_a_persons_message,
 )

@@ -3,8 +3,12 @@
 import json
 from collections import Counter
 
-from tests.simulation.evidence import refused_twice, require, squeezed
+from segue.contracts.segments import Segment, of_kind
+from segue.conversation.rules.phrases import NOT_AGAIN, PASSING_ON
+from tests.simulation.evidence import outcome_given_up, require, squeezed
 from tests.simulation.workload import FALLBACK
+
+APOLOGIES = (FALLBACK, PASSING_ON.en)
 
 # With these alone, nothing gives Segue a reason to be late or to fail.
 BENIGN = {
@@ -37,13 +41,17 @@ def nothing_unexplained_happens(seen):
 
 
 def stored_once(seen):
-    stored = Counter((seen.floor(event["position"]), event["content"]) for event in seen.of("user_message"))
+    stored = Counter(event["content"] for event in seen.of("user_message"))
     require(max(stored.values(), default=1) == 1, "P1: stored twice:", stored)
     by_seq = {event["seq"]: event for event in seen.of("user_message")}
     accepted = [call for call in seen.calls("message") if call.answer]
     for call in accepted:
         event = by_seq.get(call.answer.seq)
-        require(event and event["content"] == call.request.text, "P1: accepted and not stored:", call.request.text)
+        # A repeat of an erased message is answered with the tombstone's seq.
+        is_stored = (
+            event["content"] == call.request.text if event else call.answer.duplicate and call.request.text in stored
+        )
+        require(is_stored, "P1: accepted and not stored:", call.request.text)
         tries = sum(other.request.text == call.request.text for other in seen.calls("message"))
         require(tries > call.answer.duplicate, "P1: sent once and called a duplicate:", call.request.text)
     fresh = [call.answer.seq for call in accepted if not call.answer.duplicate]
@@ -68,7 +76,7 @@ def the_last_message_is_answered(seen):
     calls = [call for call in seen.calls("agent") if call.request.generation == last["generation"]]
     require(calls, "P1: nobody was asked about", last["content"])
     said = squeezed(event["content"] for event in seen.replies.get(calls[0].request.request_id, []))
-    apologised = said.endswith(squeezed(FALLBACK)) or (refused_twice(seen) and said.startswith(squeezed(FALLBACK)))
+    apologised = said.endswith(squeezed(FALLBACK))
     whole = said in _answers(seen, calls) or (apologised and any(call.error for call in calls))
     require(whole, "P1: no whole answer to", last["content"])
 
@@ -89,9 +97,11 @@ def no_message_is_answered_twice(seen):
 def one_answer_is_used_in_order(seen):
     for name, events in seen.replies.items():
         calls, said = seen.requests[name], squeezed(event["content"] for event in events)
-        fell_back = any(call.error for call in calls) and (not seen.scripted or squeezed(FALLBACK).startswith(said))
+        fell_back = any(call.error for call in calls) and (
+            not seen.scripted or any(squeezed(text).startswith(said) for text in APOLOGIES)
+        )
         faithful = any(answer.startswith(said) for answer in _answers(seen, calls))
-        require(faithful or fell_back, "P5: this is not the start of any one answer:", said)
+        require(faithful or fell_back or outcome_given_up(seen), "P5: this is not the start of any one answer:", said)
 
 
 def stale_workers_ask_nothing(seen):
@@ -119,13 +129,18 @@ def no_request_waits_for_an_older_one(seen):
 def _answers(seen, calls):
     drafts = [call.answer.draft for call in calls if call.answer]
     answers = [draft.segments for draft in drafts if not draft.action]
-    if refused_twice(seen):
-        answers += [sorted(segments, key=lambda segment: segment.kind == "outcome") for segments in answers]
+    # An action that is in doubt is refused, after the outcomes that were owed.
+    refusal = Segment(text=NOT_AGAIN.en)
+    answers += [[*of_kind("outcome", draft.segments), refusal] for draft in drafts if draft.action]
     return [squeezed(segment.text for segment in segments) for segments in answers]
 
 
 def _given_up(seen):
-    return [event for event in seen.of("delivery_failed") if event["reason"] == "stalled"]
+    return [
+        event
+        for event in seen.of("delivery_failed")
+        if event["reason"] == "stalled" and "notice" not in str(event["segment_id"])
+    ]
 
 
 def _failures(seen):

@@ -123,6 +123,7 @@ flows:
         type: action
         action: find_order
         next:
+          - {if: slots.earlier_ticket, then: already_refunded}
           - {if: slots.order, then: found}
           - {else: not_found}
       - *not_found
@@ -148,7 +149,17 @@ flows:
         next:
           - {if: slots.refund_confirmed, then: submit}
           - {else: kept}
-      - {id: submit, type: action, action: submit_refund, next: submitted}
+      - id: submit
+        type: action
+        action: submit_refund
+        next:
+          - {if: slots.earlier_ticket, then: already_refunded}
+          - {else: submitted}
+      - id: already_refunded
+        type: action
+        action: action_response
+        args: {text: "Order {{ slots.order_number }} is already refunded. The reference is {{ slots.earlier_ticket }}."}
+        next: end
       - id: submitted
         type: action
         action: action_response

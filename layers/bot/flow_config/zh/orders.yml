@@ -90,6 +90,7 @@ flows:
         type: action
         action: find_order
         next:
+          - {if: slots.earlier_ticket, then: already_refunded}
           - {if: slots.order, then: found}
           - {else: not_found}
       - *not_found
@@ -117,7 +118,17 @@ flows:
         next:
           - {if: slots.refund_confirmed, then: submit}
           - {else: kept}
-      - {id: submit, type: action, action: submit_refund, next: submitted}
+      - id: submit
+        type: action
+        action: submit_refund
+        next:
+          - {if: slots.earlier_ticket, then: already_refunded}
+          - {else: submitted}
+      - id: already_refunded
+        type: action
+        action: action_response
+        args: {text: "订单{{ slots.order_number }}已经退款过了，受理编号{{ slots.earlier_ticket }}。"}
+        next: end
       - id: submitted
         type: action
         action: action_response

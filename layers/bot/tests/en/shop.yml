@@ -51,6 +51,22 @@ tests:
         bot: [won't be sent, PayPal]
         calls: []
 
+  - name: an order is not refunded twice
+    actions:
+      find_order: {slots: {order: {status: delivered}, earlier_ticket: R-7}}
+    steps:
+      - user: I want a refund for order 100231
+        calls: [find_order]
+        bot: [already refunded, R-7]
+
+  - name: a yes that is taken back at once refunds nothing
+    steps:
+      - user: I want a refund for order 100245
+      - user: Damaged
+      - user: [yes, "sorry, it's 100231"]
+        calls: [find_order]
+        bot: Shall I refund $89 for order 100231?
+
   - name: a refund that fails offers a person
     actions:
       submit_refund: {fails: true}

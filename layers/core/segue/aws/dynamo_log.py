@@ -16,6 +16,8 @@ MESSAGE_INDEX = "MessageIndex"
 POSITION_IS_FREE = "attribute_not_exists(sender_id)"
 # Wait a day before deleting, so that a slow writer cannot reuse the position.
 BLANK_LIFE_SECONDS = 24 * 3600
+# A message's key stays for a week, so that a provider's retry cannot bring the erased text back.
+MESSAGE_KEY_LIFE_SECONDS = 7 * 24 * 3600
 MAX_BATCH = 25
 
 
@@ -57,8 +59,7 @@ class DynamoLog:
         return True
 
     def blank(self, items: list[Item]) -> None:
-        expires = {"expires": {"N": str(int(time.time()) + BLANK_LIFE_SECONDS)}}
-        self.put_all([encode(item._replace(body=None, message_key=None)) | expires for item in items])
+        self.put_all([encode(item._replace(body=None)) | _expiry(item) for item in items])
 
     def put_all(self, images: list[dict[str, Any]]) -> None:
         while images:
@@ -84,6 +85,11 @@ class DynamoLog:
             **options,
         )
         return [decode(image) for image in page["Items"]]
+
+
+def _expiry(item: Item) -> dict[str, Any]:
+    life = MESSAGE_KEY_LIFE_SECONDS if item.message_key else BLANK_LIFE_SECONDS
+    return {"expires": {"N": str(int(time.time()) + life)}}
 
 
 def encode(item: Item) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from pydantic_core import to_json
 
 from segue.contracts.api import Caller
 from segue.contracts.base import Json, digest
-from segue.contracts.events import for_customer
 
 if TYPE_CHECKING:
     from mypy_boto3_apigatewaymanagementapi import ApiGatewayManagementApiClient
@@ -41,7 +40,7 @@ class Sockets:
             },
         )
 
-    def push(self, sender_id: str, frames: list[Json]) -> None:
+    def push(self, sender_id: str, frames: list[Json], customer_frames: list[Json]) -> None:
         page = self.dynamodb.query(
             TableName=self.table,
             KeyConditionExpression="pk = :pk",
@@ -54,7 +53,7 @@ class Sockets:
         # TTL deletes within days, so an expired row can still be read.
         for row in (row for row in page["Items"] if int(row["expires"]["N"]) > time.time()):
             try:
-                self._post(row, [*map(for_customer, frames)] if row["role"]["S"] == "customer" else frames)
+                self._post(row, customer_frames if row["role"]["S"] == "customer" else frames)
             except ClientError as error:
                 trouble = error  # The other connections still get their frames.
         if trouble:

@@ -8,14 +8,22 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Coroutine, Mapping
+from concurrent.futures import Future
+from dataclasses import asdict, is_dataclass
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from segue.contracts.actions import Call
 from segue.contracts.agent import ACTION_SECONDS, ActionCall, ActionResult
 from segue.contracts.base import bounded
-from segue.contracts.clock import within
+from segue.contracts.clock import in_background, within
+from segue.contracts.events import ActionStatus
 
 logger = logging.getLogger("segue")
 
@@ -45,13 +53,27 @@ class PythonActions:
         # An action that runs out of time keeps running, so it must share nothing with the turn.
         own = copy.deepcopy((call.slots, call.args, call.focused_object))
         given = Call(*own, sender_id, idempotency_key, self._secrets)
+        running = in_background(lambda: self._attempt(call.name, given))
         try:
-            return within(seconds, lambda: self._invoke(call.name, given))
-        except (Exception, SystemExit) as error:
-            logger.error("Action %s failed: %s", call.name, self._describe(error))
-            return ActionResult(failed=True)
+            return running.result(seconds)
+        except TimeoutError:
+            logger.error("Action %s ran out of time", call.name)
+            return ActionResult(status="unknown", wait=partial(_status_within, running))
 
-    def _invoke(self, name: str, call: Call) -> ActionResult:
+    def _attempt(self, name: str, call: Call) -> ActionResult:
+        try:
+            returned = self._invoke(name, call)
+        except (Exception, SystemExit) as error:
+            logger.error("Action %s failed: %s", name, self._describe(error))
+            # If the action's own call timed out, the service may have acted on it.
+            return ActionResult(status="unknown" if isinstance(error, TimeoutError) else "failed")
+        try:
+            return _result({} if returned is None else returned, call.said)
+        except BadResult as error:
+            logger.error("Action %s ran, but its result cannot be used: %s", name, error)
+            return ActionResult(unusable=True)
+
+    def _invoke(self, name: str, call: Call) -> object:
         function = getattr(self._load(), name, None)
         if not callable(function):
             raise BadResult("actions.py has no such function")
@@ -60,7 +82,7 @@ class PythonActions:
             import asyncio  # Few bots need it, and it is slow to import.
 
             updates = asyncio.run(updates)
-        return _result({} if updates is None else updates, call.said)
+        return updates
 
     def _load(self) -> ModuleType:
         with self._importing:
@@ -90,10 +112,30 @@ def _result(updates: Any, said: list[str]) -> ActionResult:
         raise BadResult(f"it returned {type(updates).__name__}, not a dict of slots or None")
     try:
         # The flow goes on with the values as they will be after storage.
-        return ActionResult(*bounded(json.loads(json.dumps([updates, said], default=_refuse))))
+        return ActionResult(*bounded(json.loads(json.dumps([updates, said], default=_as_json))))
     except (TypeError, ValueError, RecursionError):
         raise BadResult("its slots and what it says must together be at most 16 KB of JSON") from None
 
 
-def _refuse(value: object) -> NoReturn:
-    raise BadResult(f"it returned a {type(value).__name__}, which is not JSON; give text, a number, a list or a dict")
+def _as_json(value: object) -> object:
+    """Turns an ordinary Python value, such as a date or a model, into one that JSON can hold."""
+    if isinstance(value, Decimal):
+        # A number and not text, so that a condition can compare it.
+        return int(value) if value.is_finite() and value == value.to_integral_value() else float(value)
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    try:
+        return to_jsonable_python(value)
+    except PydanticSerializationError:
+        raise BadResult(
+            f"it returned a {type(value).__name__}; give text, numbers, dates, lists, dicts or models"
+        ) from None
+
+
+def _status_within(running: Future[ActionResult], seconds: float) -> ActionStatus:
+    try:
+        return running.result(seconds).status
+    except TimeoutError:
+        return "unknown"

@@ -53,6 +53,6 @@ class FlowAgent:
             if (left := deadline - time.monotonic()) > 0:
                 return self._actions.run(call, sender_id, "", min(left, ACTION_SECONDS))
             logger.error("Action %s was not run: the turn is out of time", call.name)
-            return ActionResult(failed=True)
+            return ActionResult(status="failed")
 
         return Runner(self._catalog, self._actions.is_read_only, look_up)

@@ -5,10 +5,15 @@ from typing import Literal
 
 from segue.contracts.dialogue import TaskContext
 
+# The question whether to go ahead with a writing action is answered like a boolean slot of this name.
+GO_AHEAD = "go ahead?"
+
 
 @dataclass(frozen=True)
 class StartFlow:
     flow_id: str
+    # True if the customer picked it from the flows that the bot offered.
+    chosen: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,8 @@ class Situation:
     offered_person: bool = False
     # True if the open question, of any kind, reached the customer before this message.
     question_seen: bool = True
+    # True if nothing was said since. Only then is a mere "ok" a yes.
+    question_is_last: bool = True
 
     @property
     def has_question(self) -> bool:

@@ -76,7 +76,15 @@ class Flow(Model):
     name: str | None = None
     description: str | None = None
     examples: list[str] = Field(default_factory=list)
+    internal: bool = False
+    # False lets a writing action run although the flow has asked the customer nothing.
+    confirm: bool = True
     steps: list[Step]
+
+    @property
+    def is_internal(self) -> bool:
+        """True if no message can start it. A flow with nothing to match a message against is internal too."""
+        return self.internal or not (self.name or self.description or self.examples)
 
 
 class FlowConfig(Model):

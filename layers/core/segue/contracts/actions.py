@@ -21,7 +21,8 @@ def action(function: F | None = None, /, *, read_only: bool = False) -> F | Call
             return {"order": shop.order(call.slots["order_number"])}
 
     The function may be plain or `async`, and has 10 seconds. It takes a `Call`. It returns the slots to set, as a
-    dict, or None. A slot that is set to None is emptied. To fail, it raises any exception; the customer is then told.
+    dict, or None. A slot that is set to None is emptied. A Decimal becomes a number, a date becomes ISO text, and a
+    model becomes a dict. To fail, it raises any exception; the customer is then told.
 
     Args:
         function: The action, when the decorator is written as plain `@action`.

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from segue.contracts.base import Json, Stored
 from segue.contracts.dialogue import DialogueState
-from segue.contracts.events import FocusedObject, UserMessage
+from segue.contracts.events import ActionStatus, FocusedObject, UserMessage
 from segue.contracts.segments import Segment
 
 # The time limits of `Actor.perform` and `Actor.resume`.
@@ -29,7 +29,11 @@ class ActionCall(Stored):
 class ActionResult:
     slots: Json = field(default_factory=dict)
     said: list[str] = field(default_factory=list)
-    failed: bool = False
+    status: ActionStatus = "succeeded"
+    # True if it succeeded, but returned something that cannot be stored. The flow then cannot go on.
+    unusable: bool = False
+    # Set if it is still running. This waits for at most a number of seconds, and returns its status by then.
+    wait: Callable[[float], ActionStatus] | None = None
 
 
 @dataclass
@@ -48,8 +52,12 @@ class AgentRequest:
     after_action: bool = False
     # True if the newest question was delivered before the customer wrote.
     question_seen: bool = True
+    # True if, besides, nothing was delivered after that question.
+    question_is_last: bool = True
     # Reads the session's delivered messages, without the newest unanswered one, as {"role", "content"}.
     history: Callable[[], list[dict[str, str]]] = list
+    # Reads the quick replies of the last message that the customer got.
+    buttons: Callable[[], list[str]] = list
 
     @property
     def messages(self) -> list[UserMessage]:

@@ -62,7 +62,7 @@ class Sender(Model):
 class MessageRequest(Sender):
     text: Text | None = None
     object: Annotated[Card, Bounded] | None = None
-    attachments: Annotated[list[Attachment], Bounded] | None = None
+    attachments: Annotated[list[Attachment], Field(fail_fast=True), Bounded] | None = None
     message_id: Id | None = None
     channel: Id | None = DEFAULT_CHANNEL
     metadata: Annotated[Json, Bounded] | None = None
@@ -173,6 +173,11 @@ class WaitingConversation(Stored):
     since: int
     reason: str
     operator: str | None
+    # BOT_ACTIVE for a follow-up: the bot has the conversation, and a person should look at it.
+    mode: Literal["HUMAN_ACTIVE", "BOT_ACTIVE"] = "HUMAN_ACTIVE"
+    # The customer's messages that wait for a person.
+    unanswered: int = 0
+    last_activity_at: int = Field(default_factory=lambda row: row["since"])
 
 
 class HandoversPage(Model):

@@ -5,7 +5,7 @@ import json
 from operator import not_
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 MAX_TEXT = 10_000
 MAX_PAYLOAD_BYTES = 16 * 1024
@@ -66,7 +66,8 @@ def bounded(value: T) -> T:
 Id = Annotated[str, StringConstraints(min_length=1, max_length=256), BeforeValidator(_digits)]
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
 Json = dict[str, Any]
-Bounded = AfterValidator(bounded)
+# The size is checked first, because validating a huge value takes much more memory than measuring it.
+Bounded = BeforeValidator(bounded)
 
 
 def digest(*parts: object) -> str:

@@ -32,6 +32,11 @@ T = TypeVar("T")
 
 def within(seconds: float, work: Callable[[], T]) -> T:
     """Returns or raises what `work` does, or raises TimeoutError. The work then goes on in its own thread."""
+    return in_background(work).result(seconds)
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Runs `work` in a thread that, unlike a thread pool's, does not keep the process from ending."""
     future: Future[T] = Future()
 
     def run() -> None:
@@ -41,4 +46,4 @@ def within(seconds: float, work: Callable[[], T]) -> T:
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return future.result(seconds)
+    return future

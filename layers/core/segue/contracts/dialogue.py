@@ -25,8 +25,14 @@ class TaskContext(Stored, frozen=True):
     from_card: Annotated[tuple[str, ...], SPARSE] = ()
     # True for a flow that asks nothing, such as an FAQ. Its start and its end are not announced.
     aside: Annotated[bool, SPARSE] = False
-    # Set while the task stands at a writing action: `due` at first, and `claimed` once it is sent to run.
-    action: Literal["due", "claimed"] | None = None
+    # Set while the task stands at a writing action: `asking` whether to go ahead, `due` to run, or `claimed`.
+    action: Literal["asking", "due", "claimed"] | None = None
+    # True if the customer has plainly asked for this task, or has answered one of its questions.
+    has_word: Annotated[bool, SPARSE] = False
+    # The version of the flow that the task was last checked against.
+    flow_version: str | None = None
+    # In an internal flow: the flow that the customer asked for, and that linked here.
+    requested_flow_id: str | None = None
 
 
 class SystemContext(Stored, frozen=True):
@@ -130,6 +136,8 @@ class DialogueState(Stored, frozen=True):
     # These two last for one turn: how many writing actions it has run, and why it will end in a handover.
     writes: Annotated[int, SPARSE] = 0
     handover_reason: str | None = Field(default=None, alias="handoff")
+    # Tasks that were unfinished when the last session ended, without their values. The customer is still to be told.
+    lapsed_tasks: Annotated[list[TaskContext], SPARSE] = Field(default_factory=list)
     # The turn being answered. It is never stored, and joins its Session only when its reply is committed.
     pending_turn: Turn | None = Field(default=None, exclude=True)
 

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from segue.contracts.base import Id, Json, Stored
 
+ActionStatus = Literal["succeeded", "failed", "unknown"]
+
 
 class FocusedObject(Stored):
     """A card: the order or product that a message is about."""
@@ -62,6 +64,8 @@ class DeliveryFailed(Stored):
     type: Literal["delivery_failed"] = "delivery_failed"
     segment_id: str | None = None
     reason: str
+    # "unknown" if the message may have reached the customer. Version 0.1.0 did not record this.
+    delivery: Literal["failed", "unknown"] | None = None
     dropped: list[str]
 
 
@@ -69,6 +73,21 @@ class ModeChanged(Stored):
     type: Literal["mode_changed"] = "mode_changed"
     mode: Literal["HUMAN_ACTIVE", "BOT_ACTIVE"]
     reason: str
+
+
+class FollowUp(Stored):
+    """The conversation joins or leaves the handover list while the bot has it."""
+
+    type: Literal["follow_up"] = "follow_up"
+    status: Literal["open", "closed"]
+    reason: str
+
+
+class ActionRun(Stored):
+    type: Literal["action"] = "action"
+    action: str
+    status: ActionStatus
+    idempotency_key: str
 
 
 class SessionStarted(Stored):
@@ -86,14 +105,27 @@ class UnknownEvent(Stored):
 
 
 Message = UserMessage | BotMessage | HumanMessage
-KnownEvent = Message | Interrupted | DeliveryFailed | ModeChanged | SessionStarted | ConversationErased
+KnownEvent = (
+    Message | Interrupted | DeliveryFailed | ModeChanged | FollowUp | ActionRun | SessionStarted | ConversationErased
+)
 Event = Annotated[Annotated[KnownEvent, Field(discriminator="type")] | UnknownEvent, Field(union_mode="left_to_right")]
 
-_FOR_CUSTOMERS = ("user_message", "bot_message", "human_message", "mode_changed", "typing")
+# The events that a customer may see, with their fields. So anything that is added later is hidden by default.
+_SHARED = {"type", "event_id", "sender_id", "session_id", "seq", "prev_seq", "generation", "timestamp"}
+_FOR_CUSTOMERS = {
+    "user_message": _SHARED | {"role", "content", "message_id", "channel", "object", "attachments"},
+    "bot_message": _SHARED | {"role", "source", "content", "segment_id", "request_id", "options", "object"},
+    "human_message": _SHARED | {"role", "source", "content", "message_id", "operator"},
+    "mode_changed": _SHARED | {"mode"},
+}
 
 
-def for_customer(frame: Json) -> Json:
-    """A customer sees messages and mode changes. Any other event shows only its seq, so that no gap appears."""
-    if frame["type"] not in _FOR_CUSTOMERS:
-        return {"type": "hidden", "seq": frame["seq"], "prev_seq": frame["prev_seq"]}
-    return frame
+def for_customer(event: Json) -> Json:
+    """What a customer may see of a published event."""
+    fields = _FOR_CUSTOMERS.get(event["type"])
+    return {name: value for name, value in event.items() if name in fields} if fields else hidden(event)
+
+
+def hidden(event: Json) -> Json:
+    """Shows only an event's place in the chain, so that a client sees no gap."""
+    return {"type": "hidden", "seq": event["seq"], "prev_seq": event["prev_seq"]}

@@ -38,12 +38,17 @@ class Settings(Model):
     language: Language | None = None
     session_timeout_minutes: float = Field(default=60, gt=0, allow_inf_nan=False)
     human_idle_minutes: float = Field(default=1440, gt=0, allow_inf_nan=False)
+    # A timer waits in a queue that keeps messages for four days.
+    handover_wait_minutes: float = Field(default=5, ge=0, le=3 * 1440)
     merge_window_ms: int = Field(default=0, ge=0, le=MAX_MERGE_MS)
     history_messages: int = Field(default=20, ge=0, le=1000)
     # Two tries must fit in the reply function's time-out.
     agent_timeout_seconds: float = Field(default=30, gt=0, le=60)
     fallback_text: Annotated[str, StringConstraints(min_length=1, max_length=MAX_TEXT)] | None = None
     messages_per_minute: int = Field(default=120, ge=1)
+    token_messages_per_minute: int = Field(default=30, ge=1)
+    token_kilobytes_per_hour: int = Field(default=128, ge=1)
+    shared_sender_ids: bool = False
     channels: dict[str, ChannelSettings] = Field(default_factory=dict)
     language_model: LanguageModelSettings | None = None
 

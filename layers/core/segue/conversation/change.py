@@ -12,7 +12,7 @@ from segue.contracts.dialogue import DialogueState
 from segue.contracts.events import Event
 from segue.contracts.segments import Segment
 from segue.contracts.settings import Settings
-from segue.conversation.stored_format import SEQ_STRIDE, Commit, Control, Item, Plan
+from segue.conversation.stored_format import SEQ_STRIDE, Commit, Control, Item, Plan, Timer
 
 PAGE = 32
 
@@ -72,7 +72,7 @@ class Change:
     def __init__(
         self, conversation: Conversation, now: int, writer: str, settings: Settings, channels: Channels
     ) -> None:
-        self.conversation, self.settings, self._channels = conversation, settings, channels
+        self.conversation, self.settings, self.channels = conversation, settings, channels
         self.position = conversation.position + 1
         self.writer = writer
         # Workers' clocks differ, but timestamps must never go backwards.
@@ -93,7 +93,7 @@ class Change:
 
     @property
     def channel(self) -> Channel:
-        return self._channels(self.control.channel)
+        return self.channels(self.control.channel)
 
     @property
     def dialogue(self) -> DialogueState:
@@ -125,6 +125,14 @@ class Change:
         self.commit.plan = plan if segments else None
         self.control.plan_position = self.position if segments else None
         self.control.cursor = 0
+
+    def start_timer(self, name: str, milliseconds: int) -> None:
+        """`conversation.timers` says what happens when it is due. It replaces any timer of the same name."""
+        timer = Timer(position=self.position, due_at=self.now + milliseconds)
+        self.control.timers = {**self.control.timers, name: timer}
+
+    def cancel_timer(self, name: str) -> None:
+        self.control.timers = {other: timer for other, timer in self.control.timers.items() if other != name}
 
     def item(self) -> Item:
         body = self.commit.model_dump_json(exclude_none=True)

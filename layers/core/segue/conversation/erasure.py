@@ -5,6 +5,7 @@
 
 from bisect import bisect_left
 
+from segue.contracts.errors import NotFound
 from segue.conversation.change import Change
 from segue.conversation.ports import HandoverList, Ports
 from segue.conversation.rules import interrupt_manager
@@ -16,15 +17,14 @@ SWEEP_PAGE = 500
 
 
 def erase(ports: Ports, handover_list: HandoverList, sender_id: str) -> None:
-    def commit_tombstone(change: Change) -> Control | None:
+    def commit_tombstone(change: Change) -> Control:
         if not change.control.seq:
-            return None
+            raise NotFound("sender_id: there is no such conversation; in a query, write a + as %2B")
         interrupt_manager.erase(change)
         return change.control
 
-    if control := ConversationWriter(ports, sender_id, items=1).decide(commit_tombstone):
-        # The stream would do this too, but a handover's reason is text and must go at once.
-        handover_list.update(sender_id, control)
+    # The relay would update the list too, but a handover's reason is text and must go at once.
+    handover_list.update(sender_id, ConversationWriter(ports, sender_id, items=1).decide(commit_tombstone))
 
 
 def sweep(ports: Ports, sender_id: str) -> bool:

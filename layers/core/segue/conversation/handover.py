@@ -5,17 +5,17 @@ from functools import partial
 
 from segue.contracts.api import HumanMessageRequest, ModeAnswer, ModeRequest, Receipt
 from segue.contracts.base import digest
-from segue.contracts.channel import Channel
-from segue.contracts.errors import Busy, CallFailed, Undelivered
+from segue.contracts.errors import Busy, CallFailed, NotFound, Undelivered
 from segue.contracts.events import HumanMessage
 from segue.contracts.segments import Segment
 from segue.conversation.change import Change
 from segue.conversation.ports import Ports
 from segue.conversation.reply import try_send
-from segue.conversation.rules import effects, interrupt_manager, progress, segment_dispatcher
+from segue.conversation.rules import admission, effects, interrupt_manager, progress, sends
 from segue.conversation.rules import session_mode_manager as modes
-from segue.conversation.rules.segment_dispatcher import RETRY_PAUSE_MS, Send
+from segue.conversation.rules.sends import Send
 from segue.conversation.rules.shaping import split_message
+from segue.conversation.stored_format import Tries
 from segue.conversation.writer import ConversationWriter
 
 # No send begins later than this into a request, so that it ends inside API Gateway's 30 s.
@@ -26,7 +26,7 @@ def set_mode(ports: Ports, request: ModeRequest) -> ModeAnswer:
     def switch(change: Change) -> None:
         if request.mode == "HUMAN_ACTIVE":
             interrupt_manager.take_over(change, request.reason or "api")
-        elif change.control.handover:
+        else:
             modes.hand_back(change, request.reason or "api")
 
     ConversationWriter(ports, request.sender_id).decide(switch)
@@ -37,72 +37,96 @@ def send_human_message(ports: Ports, request: HumanMessageRequest) -> Receipt:
     """A text too long for its channel goes in parts. A repeated request sends only the parts still missing."""
     writer, deadline = ConversationWriter(ports, request.sender_id), ports.clock.now() + PATIENCE_MS
     control = writer.decide(lambda change: change.control)
-    channel = ports.channels(request.channel or control.channel)
-    texts = [request.text]
+    if not (channel_name := request.channel or control.own_channel):
+        raise NotFound("sender_id: there is no such conversation; to start one, give its channel")
+    channel, texts = ports.channels(channel_name), [request.text]
     if not request.already_delivered:
         channel.require_ready()
         texts = split_message(request.text, channel.limits.max_bytes)
-    send_on = None if request.already_delivered or channel.clients_read_log else channel
+    needs_send = not (request.already_delivered or channel.clients_read_log)
     message_id, receipts = request.message_id or f"msg_{ports.new_id()}", []
     # A repeat may be split differently, for another channel. So only the last part gets the whole message's key.
     whole = digest("human", message_id)
     for number, text in enumerate(texts, 1):
         message = HumanMessage(content=text, message_id=message_id, operator=request.operator)
         key = whole if number == len(texts) else digest(whole, number, text)
-        receipts.append(_Part(writer, message, key, whole, send_on, control.floor).deliver(deadline))
+        receipts.append(_Part(writer, message, key, whole, channel_name, needs_send, control.floor, deadline).deliver())
     return receipts[-1]
 
 
 @dataclass
 class _Part:
+    """One message to the channel, sent by claim, do, settle."""
+
     writer: ConversationWriter
     message: HumanMessage
     key: str
     last_key: str
-    # None if committing the message is all there is to do.
-    channel: Channel | None
+    channel_name: str
+    # False if committing the message is all there is to do.
+    needs_send: bool
     # The floor when the request began. If an erasure raises it, the rest of the message is not sent.
     floor: int
+    deadline: int
+    tries: Tries | None = None
+    chose_channel: bool = False
 
-    def deliver(self, deadline: int) -> Receipt:
-        ports, attempts = self.writer.ports, 0
-        while ports.clock.now() < deadline:
+    def deliver(self) -> Receipt:
+        ports = self.writer.ports
+        while ports.clock.now() < self.deadline:
             step = self.writer.decide(self._begin)
             if isinstance(step, Send):
-                attempts += 1
-                failure = try_send(ports, step)
-                again = failure is not None and failure.retryable and attempts < effects.MAX_ATTEMPTS
-                outcome = self.writer.decide(partial(self._settle, step, failure, again))
-                if isinstance(outcome, Undelivered):
-                    raise outcome
-                step = outcome
+                step = self._send(step)
+            elif step is None:
+                ports.clock.sleep(effects.POLL_MS)
             if step:
                 return step
-            ports.clock.sleep(RETRY_PAUSE_MS if attempts else effects.POLL_MS)
             self.writer.forget()
         raise Busy("the message is not fully sent yet; try again with the same message_id")
 
     def _begin(self, change: Change) -> Receipt | Send | None:
+        """Returns None while another send or an action is under way."""
         if change.control.floor != self.floor:
-            raise Undelivered("the conversation was erased before the message was sent")
+            raise Undelivered(
+                "the conversation was erased before the message was sent", unknown=sends.may_have_arrived(self.tries)
+            )
+        admission.require_own_channel(change, self.channel_name)
         if receipt := self._earlier_receipt(change):
             return receipt
         interrupt_manager.take_over(change, "human_message")
         modes.renew_session(change)
-        if not self.channel:
+        if not self.needs_send:
             return self._record(change)
         progress.expire_stalled_work(change)
         if change.control.effect:
             return None
+        self._choose_channel(change)
         delivery_id = f"hum_{digest(self.writer.sender_id, self.floor, self.key)}"
         segment = Segment(text=self.message.content, segment_id=self.message.message_id)
-        return segment_dispatcher.claim_send(change, "human", self.channel, delivery_id, segment)
+        return sends.claim(change, "human", self.writer.ports.channels(self.channel_name), delivery_id, segment)
+
+    def _send(self, send: Send) -> Receipt | None:
+        """Returns None when it is time for another try."""
+        clock = self.writer.ports.clock
+        failure, retry_at = try_send(self.writer.ports, send), None
+        if failure:
+            self.tries = sends.count_failure(self.tries, failure, clock.now())
+            retry_at = sends.next_try_at(self.tries, failure, clock.now())
+        again = retry_at is not None and retry_at < self.deadline - effects.POLL_MS
+        result = self.writer.decide(partial(self._settle, send, failure, again))
+        if isinstance(result, Undelivered):
+            raise result
+        if result is None and retry_at:
+            clock.sleep(retry_at - clock.now())
+        return result
 
     def _settle(
         self, send: Send, failure: CallFailed | None, again: bool, change: Change
     ) -> Receipt | Undelivered | None:
+        unknown = sends.may_have_arrived(self.tries)
         if not effects.release(change, send.effect):
-            return Undelivered("the send was not recorded: it took too long, or the conversation was erased")
+            reason = "the send was not recorded: it took too long, or the conversation was erased"
+            return Undelivered(reason, unknown=unknown or failure is None)
         # A repeat with `already_delivered`, such as the channel's echo, may have been recorded during the send.
         if receipt := self._earlier_receipt(change):
             return receipt
@@ -110,8 +134,12 @@ class _Part:
             return self._record(change)
         if again:
             return None
-        segment_dispatcher.record_failure(change, self.message.message_id, failure.reason)
-        return Undelivered(f"the channel did not take the message: {failure.reason}")
+        sends.record_failure(change, self.message.message_id, failure.reason, unknown=unknown)
+        if self.chose_channel and not unknown:
+            # Nothing reached anyone, and the channel's name may have been a mistake.
+            change.control.opened_by_person = False
+        problem = "it is unknown whether the channel took" if unknown else "the channel did not take"
+        return Undelivered(f"{problem} the message: {failure.reason}", unknown=unknown)
 
     def _earlier_receipt(self, change: Change) -> Receipt | None:
         for key in dict.fromkeys((self.last_key, self.key)):
@@ -119,11 +147,15 @@ class _Part:
                 return Receipt(message_id=self.message.message_id, seq=original.control.seq, duplicate=True)
         return None
 
+    def _choose_channel(self, change: Change) -> None:
+        """The first message decides which channel the conversation belongs to."""
+        if change.control.own_channel is None:
+            change.control.channel, change.control.opened_by_person = self.channel_name, True
+            self.chose_channel = True
+
     def _record(self, change: Change) -> Receipt:
         control = change.control
         change.message_key, control.active_at = self.key, change.now
-        if control.handover:
-            # A conversation with no operator is listed as waiting, and this one no longer is.
-            operator = self.message.operator or control.handover.operator or "unnamed"
-            control.handover = control.handover.evolve(operator=operator, active_at=change.now)
+        self._choose_channel(change)
+        modes.note_person_message(change, self.message.operator)
         return Receipt(message_id=self.message.message_id, seq=change.emit(self.message), duplicate=False)

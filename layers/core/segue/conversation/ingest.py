@@ -5,12 +5,14 @@ from segue.contracts.base import digest
 from segue.contracts.events import UserMessage
 from segue.conversation.change import Change
 from segue.conversation.ports import Executions, Ports
-from segue.conversation.rules import interrupt_manager
+from segue.conversation.rules import admission, interrupt_manager
 from segue.conversation.stored_format import Commit
 from segue.conversation.writer import ConversationWriter
 
 
-def accept_message(ports: Ports, executions: Executions, request: MessageRequest) -> Accepted:
+def accept_message(
+    ports: Ports, executions: Executions, request: MessageRequest, *, by_customer_token: bool = False
+) -> Accepted:
     message = UserMessage(
         content=request.text or "",
         message_id=request.message_id or f"msg_{ports.new_id()}",
@@ -23,8 +25,10 @@ def accept_message(ports: Ports, executions: Executions, request: MessageRequest
     key, writer = digest("user", message.message_id), ConversationWriter(ports, request.sender_id, items=1)
 
     def accept(change: Change) -> tuple[Commit, Change]:
+        admission.require_own_channel(change, message.channel)
         if request.message_id and (original := writer.find_message(change, key)):
             return original, change
+        admission.count_message(change, message, by_customer_token=by_customer_token)
         change.message_key = key
         interrupt_manager.accept(change, message)
         return change.commit, change

@@ -7,9 +7,11 @@ loses its put, loads again, and so finds it.
 
 from functools import partial
 
+from segue.contracts.base import Json
 from segue.contracts.clock import Clock
 from segue.conversation.change import Change
 from segue.conversation.ports import Listener, Monitor, Ports, Watchers
+from segue.conversation.reads import customer_view
 from segue.conversation.writer import ConversationWriter
 
 # The mark lasts this much longer than the socket, so that clients add at most one commit an hour by connecting.
@@ -43,10 +45,9 @@ def _push(watchers: Watchers, monitor: Monitor, change: Change) -> None:
     if not (commit.watched_until and commit.events):
         return
     frames = commit.published(sender_id, change.position)
-    if commit.control.replying and change.channel.clients_read_log:
-        frames.append({"type": "typing"})
+    typing: list[Json] = [{"type": "typing"}] if commit.control.replying and change.channel.clients_read_log else []
     try:
-        watchers.push(sender_id, frames)
+        watchers.push(sender_id, frames + typing, customer_view(change, commit, frames) + typing)
     except Exception as error:
         # The commit is stored. A client that misses a frame reads it from the log.
         monitor.failed("push", error)

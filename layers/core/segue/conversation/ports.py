@@ -28,7 +28,7 @@ class Log(Protocol):
         """Stores the item unless another writer has its position."""
 
     def blank(self, items: list[Item]) -> None:
-        """Removes the items' content. They are deleted later, so that a slow writer cannot reuse a position."""
+        """Removes the items' bodies. They are deleted later, so that a slow writer cannot reuse a position."""
 
 
 class Executions(Protocol):
@@ -37,8 +37,8 @@ class Executions(Protocol):
 
 
 class Watchers(Protocol):
-    def push(self, sender_id: str, frames: list[Json]) -> None:
-        """Sends frames to the conversation's open WebSockets."""
+    def push(self, sender_id: str, frames: list[Json], customer_frames: list[Json]) -> None:
+        """Sends frames to the conversation's open WebSockets: the operators' and the customer's."""
 
 
 class HandoverList(Protocol):
@@ -70,3 +70,5 @@ class Ports:
     channels: Channels
     listeners: list[Listener]
     monitor: Monitor
+    # Is asked only when the agent has failed, so that a request for a person is still heard.
+    asks_for_person: Callable[[str], bool] = lambda text: False

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Final, TypeVar
+from typing import TypeVar
 
 from pydantic_core import to_json
 
@@ -17,13 +17,14 @@ from segue.contracts.api import (
     TurnsPage,
     TurnsQuery,
 )
+from segue.contracts.base import Json
 from segue.contracts.dialogue import Session, Turn
 from segue.contracts.errors import NotFound, Refusal
-from segue.contracts.events import BotMessage, HumanMessage, UserMessage
+from segue.contracts.events import BotMessage, HumanMessage, UserMessage, for_customer, hidden
 from segue.conversation.change import Change, Conversation
 from segue.conversation.ports import Ports
 from segue.conversation.rules.session_mode_manager import session_start
-from segue.conversation.stored_format import SEQ_STRIDE, OpenTurn, SessionEnd
+from segue.conversation.stored_format import SEQ_STRIDE, Commit, OpenTurn, SessionEnd
 from segue.conversation.writer import ConversationWriter
 
 T = TypeVar("T")
@@ -32,24 +33,33 @@ T = TypeVar("T")
 MAX_PAGE_BYTES = 512 * 1024
 
 
-def read_events(ports: Ports, query: EventsQuery, last: int | None = None) -> EventsPage:
+def read_events(ports: Ports, query: EventsQuery, last: int | None = None, *, as_customer: bool = False) -> EventsPage:
     """`last` is the newest position to read, if it is not to read to the log's end."""
 
-    def read(conversation: Conversation) -> EventsPage:
-        commits = conversation.forwards(query.after // SEQ_STRIDE, last or conversation.position)
-        events = (event for position, commit in commits for event in commit.published(query.sender_id, position))
+    def published(change: Change, position: int, commit: Commit) -> list[Json]:
+        events = commit.published(query.sender_id, position)
+        return customer_view(change, commit, events) if as_customer else events
+
+    def read(change: Change) -> EventsPage:
+        commits = change.conversation.forwards(query.after // SEQ_STRIDE, last or change.conversation.position)
+        events = (event for position, commit in commits for event in published(change, position, commit))
         page, more = _page((event for event in events if event["seq"] > query.after), query.limit)
         return EventsPage(events=page, next=page[-1]["seq"] if more else None)
 
-    def read_back(conversation: Conversation) -> EventsPage:
-        control, before = conversation.control, query.before or 0
-        commits = conversation.backwards(max(control.floor, query.after // SEQ_STRIDE), before // SEQ_STRIDE)
-        events = (event for position, commit in commits for event in commit.published(query.sender_id, position)[::-1])
+    def read_back(change: Change) -> EventsPage:
+        control, before = change.control, query.before or 0
+        commits = change.conversation.backwards(max(control.floor, query.after // SEQ_STRIDE), before // SEQ_STRIDE)
+        events = (event for position, commit in commits for event in published(change, position, commit)[::-1])
         page, more = _page((event for event in events if query.after < event["seq"] < before), query.limit)
-        mode: Final = "HUMAN_ACTIVE" if control.handover else "BOT_ACTIVE"
-        return EventsPage(events=page[::-1], next=page[-1]["seq"] if more else None, mode=mode)
+        return EventsPage(events=page[::-1], next=page[-1]["seq"] if more else None, mode=control.who_has_it)
 
-    return _view(ports, query.sender_id, read_back if query.before else read)
+    return ConversationWriter(ports, query.sender_id).decide(read_back if query.before else read)
+
+
+def customer_view(change: Change, commit: Commit, events: list[Json]) -> list[Json]:
+    """What a customer's token may see of a commit's events. On another channel, the same id may be another person."""
+    is_theirs = change.settings.shared_sender_ids or change.channels(commit.control.channel).clients_read_log
+    return [for_customer(event) if is_theirs else hidden(event) for event in events]
 
 
 def read_state(ports: Ports, query: Sender) -> StateAnswer:

@@ -6,6 +6,7 @@ a segment. Then it does that one thing outside any commit: it asks the agent, se
 All progress is in the log, and none in the worker. So a worker can die, or run twice, at any point.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -13,19 +14,22 @@ from typing import Literal
 from segue.contracts.agent import Actor, Agent, AgentRequest, Draft
 from segue.contracts.api import Mode
 from segue.contracts.errors import CallFailed
+from segue.contracts.events import ActionStatus
 from segue.conversation.change import Change, Erased
 from segue.conversation.ports import Ports
-from segue.conversation.rules import delivered_history_store, effects, planning, segment_dispatcher
+from segue.conversation.rules import action_runs, delivered_history_store, effects, planning, segment_dispatcher
 from segue.conversation.rules.planning import Act
-from segue.conversation.rules.progress import Next, Pause, Step, next_step
-from segue.conversation.rules.segment_dispatcher import Send
-from segue.conversation.stored_format import Control
+from segue.conversation.rules.progress import Next, Pause, Step, next_step, settle_send
+from segue.conversation.rules.sends import Send
+from segue.conversation.stored_format import Control, Effect
 from segue.conversation.writer import ConversationWriter
 
 # A Wait state ends at least this long before the due time, which leaves time to invoke Deliver and load the log.
 LEAD_MS = 300
 # After this long a worker returns to the state machine, so that no step starts with too little time to finish.
 WORK_MS = 15_000
+# How long a worker stays to learn the result of an action that ran out of time.
+LATE_RESULT_MS = 60_000
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,30 @@ class Progress:
     wake_at: int = 0
 
 
+@dataclass(frozen=True)
+class _SlowAction:
+    """An action that was settled as `unknown` and is still running."""
+
+    effect: Effect
+    wait: Callable[[float], ActionStatus]
+    give_up_at: int
+
+
 def advance(ports: Ports, agent: Agent, sender_id: str, generation: int, *, woken: bool = False) -> Progress:
     """`woken` means that a Wait state has just ended, so this worker sleeps through the rest of that pause."""
-    return _Worker(ports, agent, sender_id, generation).run(woken)
+    worker = _Worker(ports, agent, sender_id, generation)
+    progress = worker.run(woken)
+    # Lambda freezes a running action when the worker returns. So the worker stays, and takes the reply's pauses itself.
+    while worker.slow_actions:
+        worker.await_slow_action(progress.wake_at)
+        progress = worker.run(woken=True)
+    return progress
 
 
 def try_send(ports: Ports, send: Send) -> CallFailed | None:
     """Sends a claimed message, for the bot or for a person. Returns the failure, if there is one."""
     if not effects.may_begin(send.effect, ports.clock.now()):
-        return CallFailed("the claim took too long", retryable=True)
+        return CallFailed("the claim took too long", busy=True)
     try:
         send.channel.send(send.message)
     except CallFailed as failure:
@@ -58,6 +77,7 @@ class _Worker:
         self.writer = ConversationWriter(ports, sender_id)
         self.agent_failures = 0
         self.typing_shown = False
+        self.slow_actions: list[_SlowAction] = []
         # The control block as it was at the last decision.
         self.control = Control()
 
@@ -89,6 +109,19 @@ class _Worker:
                 return Progress("waiting", clock.now() // 1000 * 1000)
             step = self.writer.decide(self._next_step)
 
+    def await_slow_action(self, wake_at: int) -> None:
+        """Waits for its result, but only until `wake_at` if the reply has more to do."""
+        slow, clock = self.slow_actions[0], self.ports.clock
+        until = min(wake_at or slow.give_up_at, slow.give_up_at)
+        status = slow.wait(max(0, until - clock.now()) / 1000)
+        self.writer.forget()
+        if status != "unknown":
+            self.writer.decide(lambda change: action_runs.record_late(change, slow.effect, status))
+        if status != "unknown" or until == slow.give_up_at:
+            del self.slow_actions[0]
+        else:
+            clock.sleep(until - clock.now())
+
     def _next_step(self, change: Change) -> Step | AgentRequest:
         step = next_step(change, self.generation)
         self.control = change.control
@@ -104,8 +137,7 @@ class _Worker:
         ports = self.ports
         if not self.typing_shown and not request.after_action and self._show_typing():
             return self._look_again()
-        began, newest_text = ports.clock.now(), request.messages[-1].content if request.messages else ""
-        draft = None
+        began, draft = ports.clock.now(), None
         try:
             draft = self.agent.reply(request)
         except Erased:
@@ -118,27 +150,30 @@ class _Worker:
         finally:
             ports.monitor.measure({"agent_latency_ms": ports.clock.now() - began})
         self.agent_failures = 0
-        return self.writer.decide(partial(self._use_draft, draft, newest_text))
+        return self.writer.decide(partial(self._use_draft, draft, request))
 
     def _look_again(self) -> Step:
         """A person may have taken over during a slow call, so load the log before asking the agent."""
         self.writer.forget()
         return Next.GO_ON
 
-    def _use_draft(self, draft: Draft | None, newest_text: str, change: Change) -> Step:
+    def _use_draft(self, draft: Draft | None, request: AgentRequest, change: Change) -> Step:
         """A draft answers the log as it was. After a newer message, or another worker's plan, it is thrown away."""
         if change.control != self.control:
             return Next.GO_ON
         try:
-            if draft and draft.action:
+            if draft and draft.action and action_runs.is_blocked(change, draft.action):
+                planning.refuse_action(change, draft)
+            elif draft and draft.action:
                 return planning.claim_action(change, draft, draft.action)
-            if draft:
+            elif draft:
                 planning.plan_reply(change, draft)
         except CallFailed as failure:
             self.ports.monitor.failed("agent", failure)
             draft = None
         if draft is None:
-            planning.plan_fallback(change, newest_text)
+            wanted = any(self.ports.asks_for_person(message.content) for message in request.messages)
+            planning.plan_fallback(change, person_wanted=wanted)
         sending = change.control.mode is Mode.BOT_SENDING
         return (segment_dispatcher.dispatch(change) if sending else None) or Next.GO_ON
 
@@ -149,7 +184,7 @@ class _Worker:
         took = self.ports.clock.now() - began
 
         def settle(change: Change) -> None:
-            segment_dispatcher.settle(change, send.effect, failure)
+            settle_send(change, send.effect, failure)
             if failure is None:
                 change.measures["segment_send_latency_ms"] = took
 
@@ -169,13 +204,18 @@ class _Worker:
 
         def settle(change: Change) -> None:
             try:
-                planning.settle_action(change, act.effect, draft)
+                planning.settle_action(change, act.effect, result.status, draft)
             except CallFailed as failure:
                 ports.monitor.failed("resume", failure)
-                planning.settle_action(change, act.effect, None)
+                planning.settle_action(change, act.effect, result.status, None)
 
         self.writer.decide(settle)
+        if result.wait:
+            self.slow_actions.append(_SlowAction(act.effect, result.wait, ports.clock.now() + LATE_RESULT_MS))
 
     def _show_typing(self) -> bool:
-        self.typing_shown = self.ports.channels(self.control.channel).show_typing(self.sender_id)
+        control = self.control
+        # A channel that has just failed gets no extra calls.
+        wanted = control.replying and not (control.tries and control.mode is Mode.BOT_SENDING)
+        self.typing_shown = wanted and self.ports.channels(control.channel).show_typing(self.sender_id)
         return self.typing_shown

@@ -10,22 +10,22 @@ must not rename or remove a field. Where the code has a clearer name for a field
 A name that ends in `_at`, `_until` or `since` is a time, in Unix milliseconds.
 """
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from segue.contracts.agent import ActionCall
 from segue.contracts.api import Mode
-from segue.contracts.base import Json, Stored, digest
+from segue.contracts.base import SPARSE, Json, Stored, digest
 from segue.contracts.channel import DEFAULT_CHANNEL
 from segue.contracts.dialogue import DialogueState
-from segue.contracts.events import Event
+from segue.contracts.events import ActionStatus, Event
 from segue.contracts.segments import Segment
 
 # An event's seq is its commit's position times this, plus its index in the commit. So a seq leads to its commit.
 SEQ_STRIDE = 10
 
-EffectKind = Literal["segment", "action", "human"]
+EffectKind = Literal["segment", "notice", "action", "human"]
 
 
 class OpenTurn(Stored, frozen=True):
@@ -59,6 +59,49 @@ class Handover(Stored, frozen=True):
     operator: str | None = None
     # When a person last wrote, or else when the handover began.
     active_at: int
+    # The customer's messages that wait for a person.
+    unanswered: int = 0
+    # True if the bot handed over. The customer has then been told to expect a person.
+    by_bot: bool = False
+
+
+class Tries(Stored, frozen=True):
+    """How one message's send has failed so far. `rules.sends` explains the two kinds."""
+
+    since: int
+    busy: int = 0
+    unknown: int = 0
+
+
+class MaybeDelivered(Stored, frozen=True):
+    """A segment whose send failed in a way that leaves its arrival unknown."""
+
+    delivery_id: str
+    text_digest: str
+
+
+class Notice(Stored, frozen=True):
+    # Those still to send. A notice is one segment, unless the channel's limit splits it.
+    segments: list[Segment]
+    notice_id: str
+    # The position of the commit that gave it.
+    position: int
+    due_at: int
+    tries: Tries | None = None
+
+
+class Timer(Stored, frozen=True):
+    # The position of the commit that started it.
+    position: int
+    due_at: int
+
+
+class UnconfirmedRun(Stored, frozen=True):
+    """A run of a writing action that did not succeed in time. `rules.action_runs` explains it."""
+
+    key: str
+    request_digest: str
+    status: ActionStatus
 
 
 class Control(Stored):
@@ -71,24 +114,47 @@ class Control(Stored):
     session_id: str | None = None
     active_at: int = 0
     channel: str = DEFAULT_CHANNEL
+    # True if a person's message chose the channel, before the customer had written.
+    opened_by_person: Annotated[bool, SPARSE] = False
     # When the current minute of the rate limit began, and how many messages were accepted in it.
     rate: tuple[int, int] = (0, 0)
+    # The same for the bytes that a customer's token has posted in an hour.
+    token_bytes: tuple[int, int] | None = None
     dialogue_position: int | None = Field(default=None, alias="dialogue_at")
     # Set for as long as a plan has undelivered segments. `cursor` is the index of the first of them.
     plan_position: int | None = Field(default=None, alias="plan_at")
     cursor: int = 0
-    # How often the current segment or action has been tried.
+    # How often the current action has been claimed, and how the current segment has failed.
     attempts: int = 0
+    tries: Tries | None = None
     # When the reply's next step may begin.
     due_at: int = 0
-    # `rules.unseen` explains these two.
+    # `rules.unseen` explains these four.
     refusals: int = 0
     question_seen: bool = True
+    question_is_last: Annotated[bool, SPARSE] = False
+    maybe_delivered: MaybeDelivered | None = None
+    # How many replies in a row were the fallback text.
+    fallbacks: Annotated[int, SPARSE] = 0
     turn: OpenTurn | None = None
+    notice: Notice | None = None
+    # By the timer's name, and by the action's.
+    timers: Annotated[dict[str, Timer], SPARSE] = Field(default_factory=dict)
+    unconfirmed: Annotated[dict[str, UnconfirmedRun], SPARSE] = Field(default_factory=dict)
     effect: Effect | None = None
     # Set if the bot wants a person to take over once its reply has ended.
     handover_reason: str | None = Field(default=None, alias="handoff")
+    # Set while the conversation is on the handover list.
     handover: Handover | None = None
+
+    @property
+    def own_channel(self) -> str | None:
+        """The channel that the conversation belongs to. None until its first message, and again after an erasure."""
+        return self.channel if self.rate[1] or self.opened_by_person else None
+
+    @property
+    def who_has_it(self) -> Literal["HUMAN_ACTIVE", "BOT_ACTIVE"]:
+        return "HUMAN_ACTIVE" if self.mode is Mode.HUMAN_ACTIVE else "BOT_ACTIVE"
 
     @property
     def request_id(self) -> str:
@@ -100,13 +166,20 @@ class Control(Stored):
 
     @property
     def unfinished(self) -> bool:
-        return self.replying or self.effect is not None
+        return self.replying or self.effect is not None or self.notice is not None
+
+    @property
+    def next_step_at(self) -> int:
+        """A notice waits for the reply."""
+        return self.notice.due_at if self.notice and not self.replying else self.due_at
 
 
 class Plan(Stored):
     request_id: str
     asked_at: int
     segments: list[Segment]
+    # How many delivery ids this reply had used before this plan replaced its first one.
+    used_ids: Annotated[int, SPARSE] = 0
 
 
 class SessionEnd(Stored):
@@ -160,5 +233,5 @@ class Item(NamedTuple):
     body: str | None
     # A random token. By it a writer knows its own put, when the SDK has repeated that put.
     writer: str
-    # Set on a commit that stores a message, to find the message again by its id.
+    # Set on a commit that stores a message, to find the message again by its id. An erasure keeps it.
     message_key: str | None = None

@@ -59,10 +59,13 @@ class ConversationWriter:
         self._conversation = None
 
     def find_message(self, change: Change, message_key: str) -> Commit | None:
-        """The commit that stored this message before. Call it inside a rule, so that no repeat can come in between."""
+        """The commit that stored this message before, or the tombstone if that commit has been erased.
+
+        Call it inside a rule, so that no repeat can come in between.
+        """
         conversation = change.conversation
         positions = self.ports.log.find(self.sender_id, message_key) if conversation.control.seq else []
-        return next((conversation.at(each) for each in positions if each >= conversation.control.floor), None)
+        return conversation.at(max(*positions, conversation.control.floor)) if positions else None
 
     def _load(self) -> Conversation:
         if self._conversation is None:

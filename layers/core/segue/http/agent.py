@@ -4,7 +4,7 @@ from codecs import BOM_UTF8
 from dataclasses import dataclass
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, ConfigDict, FiniteFloat, ValidationError, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from segue.contracts.agent import AgentRequest, Draft
 from segue.contracts.base import Bounded, Id, Json, Model, explain
@@ -29,7 +29,7 @@ class AgentSegment(_Lenient):
     segment_id: Annotated[Id | None, EmptyIsAbsent] = None
     text: str | None = None
     delay_after: Annotated[FiniteFloat | None, EmptyIsAbsent] = None
-    options: list[str] | None = None
+    options: Annotated[list[str], Field(fail_fast=True)] | None = None
     object: Annotated[Annotated[AgentCard, Bounded] | None, EmptyIsAbsent] = None
 
     @model_validator(mode="after")
@@ -50,7 +50,7 @@ class AgentSegment(_Lenient):
 
 
 class AgentAnswer(_Lenient):
-    segments: list[AgentSegment] | None = None
+    segments: Annotated[list[AgentSegment], Field(fail_fast=True)] | None = None
     handoff: bool | None = None
 
     @model_validator(mode="after")

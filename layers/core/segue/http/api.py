@@ -64,7 +64,7 @@ class Api:
         try:
             status, body = self._answer(key, event)
         except Refusal as refusal:
-            status, body = refusal.status, _error(refusal.code, str(refusal))
+            status, body = refusal.status, _error(refusal.code, str(refusal), **refusal.details)
             if isinstance(refusal, RateLimited):
                 headers = HEADERS | {"retry-after": str(refusal.seconds)}
         except Exception as error:
@@ -111,5 +111,5 @@ def _query(raw: str) -> dict[str, str]:
     return query
 
 
-def _error(code: str, message: str) -> str:
-    return to_json({"error": {"code": code, "message": message}}).decode()
+def _error(code: str, message: str, **details: str) -> str:
+    return to_json({"error": {"code": code, "message": message, **details}}).decode()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from threading import Event, Thread
+from threading import Lock, Thread
 from typing import TypeVar
 
 import urllib3
@@ -42,16 +42,16 @@ class Endpoint:
         data = to_json(body)
         # Outside the try: a secret that cannot be read is our fault, not the service's.
         headers = self._signed_headers(data, webhook_id or random_id())
-        given_up = Event()
+        outgoing = _Body(data)
         try:
             # urllib3's time-out is for each read, so it would not stop a very slow answer.
-            return within(self.timeout_seconds, lambda: take(self._open(_unless(given_up, data), headers)))
+            return within(self.timeout_seconds, lambda: take(self._open(iter(outgoing), headers)))
         except urllib3.exceptions.DecodeError:
             raise CallFailed("the answer cannot be decompressed") from None
         except (TimeoutError, urllib3.exceptions.HTTPError) as error:
-            given_up.set()
             timed_out = isinstance(error, TimeoutError | urllib3.exceptions.ReadTimeoutError)
-            raise CallFailed("timed out" if timed_out else type(error).__name__, retryable=True) from None
+            reason = "timed out" if timed_out else type(error).__name__
+            raise CallFailed(reason, retryable=True, busy=outgoing.withdraw()) from None
 
     def _signed_headers(self, data: bytes, webhook_id: str) -> dict[str, str]:
         now = datetime.now(UTC)
@@ -78,7 +78,13 @@ class Endpoint:
         )
         if not 200 <= (status := response.status) < 300:
             _discard(response)
-            raise CallFailed(f"HTTP {status}", retryable=status in (408, 429) or status >= 500, status=status)
+            raise CallFailed(
+                f"HTTP {status}",
+                retryable=status == 408 or status >= 500,
+                busy=status in (429, 503),
+                status=status,
+                retry_after_ms=_retry_after_ms(response),
+            )
         return response
 
 
@@ -101,8 +107,27 @@ def _discard(response: BaseHTTPResponse) -> None:
     Thread(target=drain, daemon=True).start()
 
 
-def _unless(given_up: Event, data: bytes) -> Iterator[bytes]:
-    """Lambda freezes a thread that is still connecting, and thaws it in a later invocation. It must not send then."""
-    if given_up.is_set():
-        raise TimeoutError
-    yield data
+def _retry_after_ms(response: BaseHTTPResponse) -> int:
+    try:
+        return round(1000 * (urllib3.Retry().get_retry_after(response) or 0))
+    except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return 0
+
+
+class _Body:
+    """A request's body, which is either sent or withdrawn, and never both.
+
+    Lambda freezes a thread that is still connecting, and thaws it in a later invocation. It must not send then.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        self._data, self._taken = data, Lock()
+
+    def __iter__(self) -> Iterator[bytes]:
+        if not self._taken.acquire(blocking=False):
+            raise TimeoutError
+        yield self._data
+
+    def withdraw(self) -> bool:
+        """Returns True if none of it was sent, so that the service certainly did not get the call."""
+        return self._taken.acquire(blocking=False)

@@ -14,8 +14,9 @@ from segue.conversation.stored_format import SEQ_STRIDE
 
 # The pause doubles up to this. With the queue's 30 receives, the tries then last about 110 minutes.
 MAX_PAUSE_SECONDS = 300
+TOO_LARGE = 413
 # These statuses say that the report is wrong, so waiting for the service will not help.
-REFUSALS = (400, 413, 422)
+REFUSALS = (400, TOO_LARGE, 422)
 TRIES_IF_REFUSED = 4
 # No call begins later than this, so that the function ends in time.
 WORK_MS = 15_000
@@ -47,7 +48,7 @@ def forward(ports: Ports, post: Post, line: list[Queued]) -> Outcome:
         # After a failure each report is sent alone, so that only the faulty one goes to the dead-letter queue.
         batch = _joinable(line) if head.tries == 1 else [head]
         try:
-            _send(ports, post, head.report.model_copy(update={"last": batch[-1].report.last}))
+            _send(ports, post, head.report.evolve(last=batch[-1].report.last), stop_at)
         except CallFailed as failure:
             ports.monitor.failed("report", failure)
             if failure.status not in REFUSALS or head.tries < TRIES_IF_REFUSED:
@@ -64,7 +65,7 @@ def _joinable(line: list[Queued]) -> list[Queued]:
     return line[: 1 + len(list(follows))]
 
 
-def _send(ports: Ports, post: Post, report: Report) -> None:
+def _send(ports: Ports, post: Post, report: Report, stop_at: int) -> None:
     if report.service == "status":
         for event in _mode_changes(ports, report):
             post({name: event[name] for name in ("session_id", "sender_id", "mode", "seq")}, event["event_id"])
@@ -72,10 +73,23 @@ def _send(ports: Ports, post: Post, report: Report) -> None:
     for events in _pages(ports, report):
         success = 0
         try:
-            post({"events": events}, f"rep_{digest(events[0]['event_id'], events[-1]['event_id'])}")
+            _post_events(post, events, may_split=lambda: ports.clock.now() < stop_at)
             success = 100
         finally:
             ports.monitor.measure({"history_report_success_rate": success})
+
+
+def _post_events(post: Post, events: list[Json], may_split: Callable[[], bool]) -> None:
+    """A body that is too large for the service is sent again in two halves."""
+    try:
+        post({"events": events}, f"rep_{digest(events[0]['event_id'], events[-1]['event_id'])}")
+    except CallFailed as failure:
+        if failure.status != TOO_LARGE or len(events) == 1:
+            raise
+        for half in (events[: len(events) // 2], events[len(events) // 2 :]):
+            if not may_split():
+                raise CallFailed("there was no time to send the report in parts", retryable=True) from None
+            _post_events(post, half, may_split)
 
 
 def _mode_changes(ports: Ports, report: Report) -> list[Json]:

@@ -1,4 +1,4 @@
-"""Turns the log's stream into reports, recovery checks and the handover list.
+"""Turns the log's stream into reports, recovery checks, timers and the handover list.
 
 Each of those is a *view*: a function that gets one conversation's new commits. To add a view, add it to VIEWS.
 The stream delivers commits in any order and more than once, so a view must give the same result when that happens.
@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from segue.conversation.jobs import Check, Report, Service
+from segue.conversation.jobs import Check, Report, Service, timer_checks
 from segue.conversation.ports import HandoverList
 from segue.conversation.stored_format import Commit, Item
 
@@ -73,13 +73,18 @@ def _sweep_after_erasure(sender_id: str, commits: Commits, outputs: Outputs) -> 
 
 def _check_unfinished_work(sender_id: str, commits: Commits, outputs: Outputs) -> None:
     control = _newest(commits).control
-    if control.unfinished and any(map(_opens_work, commits.values())):
+    if control.unfinished and any(_opens_work(position, commit) for position, commit in commits.items()):
         outputs.checks.append(Check(sender_id=sender_id, generation=control.generation))
 
 
+def _check_timers(sender_id: str, commits: Commits, outputs: Outputs) -> None:
+    outputs.checks += timer_checks(sender_id, _newest(commits).control, started_at=commits)
+
+
 def _update_handover_list(sender_id: str, commits: Commits, outputs: Outputs) -> None:
-    if _any_event(commits, "mode_changed", "human_message"):
-        outputs.handover_list.update(sender_id, _newest(commits).control)
+    control = _newest(commits).control
+    if control.handover or _any_event(commits, "mode_changed", "follow_up", "conversation_erased"):
+        outputs.handover_list.update(sender_id, control)
 
 
 VIEWS: tuple[Callable[[str, Commits, Outputs], None], ...] = (
@@ -87,13 +92,15 @@ VIEWS: tuple[Callable[[str, Commits, Outputs], None], ...] = (
     _report_events,
     _sweep_after_erasure,
     _check_unfinished_work,
+    _check_timers,
     _update_handover_list,
 )
 
 
-def _opens_work(commit: Commit) -> bool:
-    effect = commit.control.effect
-    return commit.has_event("user_message") or (effect is not None and effect.kind == "human")
+def _opens_work(position: int, commit: Commit) -> bool:
+    effect, notice = commit.control.effect, commit.control.notice
+    gives_notice = notice is not None and notice.position == position
+    return commit.has_event("user_message") or gives_notice or (effect is not None and effect.kind == "human")
 
 
 def _any_event(commits: Commits, *types: str) -> bool:

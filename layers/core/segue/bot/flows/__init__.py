@@ -4,6 +4,9 @@ Each module uses only those below it:
 
     reply_builder    one reply to a burst of messages
     messages         reads the burst's messages in turn
+    deploys          tasks whose flow has changed
+    lapses           tasks whose session has ended
+    consent          whether a writing action has the customer's word
     apply_commands   what one message does to the tasks
     tasks            the stack of tasks: start, pause, resume, cancel, end
     runner           does what the interpreter asks for, such as a look-up, and runs the system flows

@@ -6,6 +6,7 @@ one, the task goes back to its step and runs the later steps again. It never goe
 
 from collections.abc import Mapping
 
+from segue.bot.commands import GO_AHEAD
 from segue.bot.flows.catalog import Graph
 from segue.bot.understanding.slot_values import coerce
 from segue.contracts.dialogue import WROTE, TaskContext
@@ -13,8 +14,8 @@ from segue.contracts.events import FocusedObject
 
 
 def asking(task: TaskContext, flow: Graph) -> str | None:
-    """The slot that the task's step collects."""
-    return flow.slot_at.get(task.step_id or "")
+    """The slot that the task's open question is for."""
+    return GO_AHEAD if task.action == "asking" else flow.slot_at.get(task.step_id or "")
 
 
 def is_filled(task: TaskContext, name: str) -> bool:
@@ -42,7 +43,7 @@ def change(task: TaskContext, flow: Graph, name: str, value: object) -> TaskCont
     if position is None:
         return put(task, {name: value})
     confirmations = dict.fromkeys(filter(flow.is_yes_or_no, _answered_from(task, flow, position)))
-    task = task.evolve(step_id=task.trail[position], trail=task.trail[:position])
+    task = task.evolve(step_id=task.trail[position], trail=task.trail[:position], action=None)
     return put(task, {**confirmations, name: value})
 
 

@@ -5,7 +5,7 @@ values for the active task, then the flows to start. Commands may come from a la
 trusted: each rule about which value may go where is enforced here.
 """
 
-from segue.bot.commands import Cancel, Clarify, Command, Resume, SetSlot, StartFlow
+from segue.bot.commands import GO_AHEAD, Cancel, Clarify, Command, Resume, SetSlot, StartFlow
 from segue.bot.flows import answers, tasks
 from segue.bot.flows.catalog import Catalog, Graph
 from segue.bot.flows.reply import Reply
@@ -21,13 +21,15 @@ Values = dict[str, Value | None]
 
 
 def apply_commands(
-    runner: Runner, reply: Reply, commands: list[Command], card: FocusedObject | None
+    runner: Runner, reply: Reply, commands: list[Command], card: FocusedObject | None, plainly_requested: set[str]
 ) -> tuple[Reply, bool]:
     """Applies one message and runs the flows on. Also returns whether the message was of any use. Raises TaskFailed."""
     catalog, paused = runner.catalog, reply.dialogue.paused_tasks
     for_active, starts = share_values(catalog, reply.task, commands)
     used = True
-    if Cancel() in commands and reply.task:
+    declined = for_active.get(GO_AHEAD) is False and reply.task and reply.task.flow_id == reply.seen.flow_id
+    if reply.task and (Cancel() in commands or (declined and len(for_active) == 1)):
+        for_active = {}
         reply = tasks.cancel(runner, _forget_question(reply), reply.task)
     elif Resume() in commands and paused and not starts:
         reply = tasks.start(runner, reply, paused[-1].flow_id)
@@ -36,7 +38,7 @@ def apply_commands(
     # A card belongs to the flow that its message starts, if it starts one.
     reply, answered = _answer_active(runner, reply, for_active, None if starts else card)
     if starts:
-        return _start_flows(runner, reply.without_offers(), starts, card), True
+        return _start_flows(runner, reply.without_offers(), starts, card, plainly_requested), True
     if used := used or answered:
         reply = tasks.run(runner, reply.without_offers())
     elif used := bool(reply.task and reply.task.step_id in catalog[reply.task.flow_id].listens):
@@ -51,7 +53,7 @@ def share_values(
 ) -> tuple[Values, dict[str, Values]]:
     """Sorts a message's values into those for the active task, and those for each flow that it starts."""
     ids = (command.flow_id for command in commands if isinstance(command, StartFlow))
-    starts: dict[str, Values] = {flow_id: {} for flow_id in ids if flow_id in catalog}
+    starts: dict[str, Values] = {flow_id: {} for flow_id in ids if catalog.is_for_customers(flow_id)}
     for_active: Values = {}
     current = next(iter(starts), None)
     for command in commands:
@@ -66,28 +68,37 @@ def share_values(
                 starts[current][command.name] = command.value
             else:
                 for_active[command.name] = command.value
-    if Cancel() in commands:
-        for_active = {}
-    elif active and active.flow_id in starts:
+    if Cancel() not in commands and active and active.flow_id in starts:
         # Asking for the flow that is already under way only adds values to it.
         for_active |= starts[active.flow_id]
         starts[active.flow_id] = {}
     return for_active, dict(list(starts.items())[: tasks.MAX_PAUSED])
 
 
-def _start_flows(runner: Runner, reply: Reply, starts: dict[str, Values], card: FocusedObject | None) -> Reply:
-    if reply.task and answers.asking(reply.task, runner.catalog[reply.task.flow_id]) in reply.task.slots:
+def _start_flows(
+    runner: Runner, reply: Reply, starts: dict[str, Values], card: FocusedObject | None, plainly_requested: set[str]
+) -> Reply:
+    if (task := reply.task) and (
+        task.action == "due" or answers.asking(task, runner.catalog[task.flow_id]) in task.slots
+    ):
         # The same message has answered the active task's question, so that task goes first.
         reply = tasks.run(runner, reply)
     for flow_id, values in starts.items():
         if not reply.must_stop:
             reply, _ = _answer_active(runner, tasks.start(runner, reply, flow_id), values, card)
+            if reply.task and flow_id in plainly_requested:
+                reply = reply.with_task(reply.task.evolve(has_word=True))
             reply = tasks.run(runner, reply)
         elif not (reply.task and reply.task.flow_id == flow_id):
             # The request waits on the stack until the action or the handover is over.
             reply, task = tasks.take(runner, reply, flow_id)
             reply, task, _ = _answer(runner, reply, task, values, card)
-            reply = reply.with_state(paused_tasks=[*reply.dialogue.paused_tasks, task])
+            reply = reply.with_state(
+                paused_tasks=[
+                    *reply.dialogue.paused_tasks,
+                    task.evolve(has_word=task.has_word or flow_id in plainly_requested),
+                ]
+            )
     return tasks.drop_oldest(runner, reply)
 
 
@@ -104,7 +115,8 @@ def _answer(
     """Gives a message's card and values to a task. Also returns whether any of them was for it."""
     flow, before = runner.catalog[task.flow_id], task
     asked = answers.asking(task, flow)
-    values = _allowed(task, flow, values, card, question_seen=task.flow_id == reply.seen.flow_id)
+    question_seen = task.flow_id == reply.seen.flow_id
+    values = _allowed(task, flow, values, card, question_seen=question_seen)
     yes_or_no = values.pop(asked, None) if asked and flow.is_yes_or_no(asked) else None
     if card:
         task = answers.take_card(task, flow, card)
@@ -124,24 +136,33 @@ def _answer(
     corrected = any(answers.is_filled(before, name) and value != before.slots[name] for name, value in values.items())
     corrected |= any(task.slots.get(name) != value for name, value in before.slots.items())
     if asked and not corrected and (verdict := coerce(flow.slot(asked), yes_or_no)) is not None:
-        task = answers.put(task, {asked: verdict})
-    if task.flow_id == reply.seen.flow_id and (corrected or task.slots != before.slots):
+        task = _take_yes_or_no(task, asked, verdict)
+    if question_seen and asked in task.slots:
+        task = task.evolve(has_word=True)
+    if question_seen and (corrected or (task.slots, task.action) != (before.slots, before.action)):
         reply = _forget_question(reply)
     return reply, task, too_late or task is not before
+
+
+def _take_yes_or_no(task: TaskContext, asked: str, verdict: Value) -> TaskContext:
+    if asked != GO_AHEAD:
+        return answers.put(task, {asked: verdict})
+    return task.evolve(has_word=True, action="due") if verdict else task
 
 
 def _allowed(
     task: TaskContext, flow: Graph, values: Values, card: FocusedObject | None, *, question_seen: bool
 ) -> Values:
     """The values that this message may give to the task."""
-    refused = set() if question_seen else {answers.asking(task, flow)}
+    asked = answers.asking(task, flow)
+    refused = set() if question_seen else {asked}
     if card:
         # Words that come with a card, such as "this one", are not its id.
         refused.update(answers.card_values(task, flow, card))
     return {
         name: value
         for name, value in values.items()
-        if name in flow.collects and not (name in refused and flow.needs_its_question(name))
+        if (name in flow.collects or name == asked) and not (name in refused and flow.needs_its_question(name))
     }
 
 
@@ -159,7 +180,9 @@ def _set(task: TaskContext, flow: Graph, name: str, given: Value | None) -> Task
 
 
 def _flows_to_offer(catalog: Catalog, commands: list[Command]) -> tuple[str, ...]:
-    offers = (filter(catalog.__contains__, command.flow_ids) for command in commands if isinstance(command, Clarify))
+    offers = (
+        filter(catalog.is_for_customers, command.flow_ids) for command in commands if isinstance(command, Clarify)
+    )
     return next(filter(None, (tuple(dict.fromkeys(ids))[:MAX_CHOICES] for ids in offers)), ())
 
 

@@ -2,16 +2,18 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
-from segue.bot.commands import Command
+from segue.bot.commands import GO_AHEAD, Command
 from segue.bot.flows.templates import FlowFault
 from segue.bot.grammar import ActionStep, CollectStep, Flow, FlowConfig, LinkStep, Slot, StartStep, Step
 from segue.bot.understanding.phrasebook import Utterance
 from segue.bot.understanding.slot_extractor import SlotExtractor
+from segue.bot.understanding.words import narrow
 from segue.contracts import dialogue
-from segue.contracts.base import Json
+from segue.contracts.base import Json, digest
 from segue.contracts.dialogue import TaskContext
 from segue.contracts.language import Language
 
@@ -29,13 +31,15 @@ _PHRASES = {
     ("busy",): "greeting thanks acknowledgement wait goodbye attachment",
     ("title",): "card",
     ("names",): "clarify",
-    ("name",): "task_dropped action_failed flow_failed",
+    ("name",): "task_dropped action_failed flow_failed offer_again",
+    ("name", "answers"): "go_ahead",
+    ("name", "done_in_part"): "lapsed",
     (): "go_on offer_person offer_declined handover invalid too_late nothing_to_cancel nothing_to_resume "
-    "not_undone task_gone done look_up_failed",
+    "not_undone task_gone task_changed done look_up_failed",
 }
 SYSTEM_FLOWS |= {SYSTEM_PREFIX + name: fields for fields, names in _PHRASES.items() for name in names.split()}
 
-_FREE_TEXT = Slot()
+_FREE_TEXT, _YES_OR_NO = Slot(), Slot(type="boolean")
 # `slots.x`, `slots['x']` or `slots.get('x')`
 _SLOT_READ = re.compile(r"slots\W+(?:get\W+)?(\w+)")
 
@@ -46,17 +50,24 @@ def _built_in(language: Language) -> Json:
     return data
 
 
+def _plain(text: str) -> str:
+    return " ".join(narrow(text).casefold().replace("’", "'").split()).rstrip(".!。 ")
+
+
 class Graph:
     """One flow: its steps by id, and its slots."""
 
     def __init__(self, flow_id: str, flow: Flow, slots: dict[str, Slot], language: Language) -> None:
         self.id = flow_id
         self.name = flow.name or flow_id
+        self.is_internal, self.confirms = flow.is_internal, flow.confirm
+        self.is_named = bool(flow.name) or not flow.is_internal
         self.steps = {step.id: step for step in flow.steps}
         self.first = next((step.id for step in flow.steps if isinstance(step, StartStep)), next(iter(self.steps), ""))
         self.slot_at = {step.id: step.slot_name for step in flow.steps if isinstance(step, CollectStep)}
         self.collects = set(self.slot_at.values())
         self.listens = {step.id for step in flow.steps if isinstance(step, ActionStep) and step.action == LISTEN}
+        self.hands_over = any(isinstance(step, ActionStep) and step.action == HAND_OVER for step in flow.steps)
         self.links = [step.flow for step in flow.steps if isinstance(step, LinkStep)]
         self._flow, self._slots, self._language = flow, slots, language
 
@@ -65,13 +76,29 @@ class Graph:
         """The slots that the flow collects or reads."""
         return sorted(self.collects.union(_SLOT_READ.findall(self._flow.model_dump_json(include={"steps"}))))
 
+    @cached_property
+    def version(self) -> str:
+        """Changes when the flow's steps or their slots do."""
+        parts = [*self._flow.steps, *map(self.slot, self.uses)]
+        return digest(*(part.model_dump_json(exclude_defaults=True) for part in parts))[:8]
+
+    def is_example(self, text: str) -> bool:
+        """True if the text is the flow's name or one of its examples, apart from case and a final full stop."""
+        return _plain(text) in self._examples
+
+    @cached_property
+    def _examples(self) -> set[str]:
+        examples = {_plain(example) for example in (self.name, *self._flow.examples)}
+        # An example's question mark may be left out. One that is added makes the message a question.
+        return examples | {example.removesuffix("?") for example in examples}
+
     def step(self, step_id: str | None) -> Step:
         if step_id not in self.steps:
             raise FlowFault(f"there is no step {step_id!r}")
         return self.steps[step_id]
 
     def slot(self, name: str) -> Slot:
-        return self._slots.get(name, _FREE_TEXT)
+        return _YES_OR_NO if name == GO_AHEAD else self._slots.get(name, _FREE_TEXT)
 
     def is_yes_or_no(self, name: str) -> bool:
         return self.slot(name).type == "boolean"
@@ -133,26 +160,35 @@ class Catalog:
 
     def name(self, task: TaskContext) -> str:
         """What the customer knows the task as."""
-        return self[task.flow_id].name if task.flow_id in self else task.flow_id
+        flows = [self[flow_id] for flow_id in (task.flow_id, task.requested_flow_id or "") if flow_id in self]
+        return next((flow.name for flow in flows if flow.is_named), task.flow_id)
+
+    def is_for_customers(self, flow_id: str) -> bool:
+        """True if a message can start the flow."""
+        return flow_id in self and not self[flow_id].is_internal
 
     def values_in(self, text: str, flow_id: str) -> list[Command]:
         """The values in a text that fit the pattern, choices or type of one of the flow's slots."""
         return SlotExtractor(self._config, flow_id).fill(Utterance(text), {}).commands
 
     def asks(self, flow_id: str) -> bool:
-        """Whether the flow, or one that it links to, can wait for the customer."""
+        """True if the flow, or one that it links to, can wait for the customer."""
+        return any(graph.collects or graph.listens for graph in self._with_linked(flow_id))
+
+    def hands_over(self, flow_id: str) -> bool:
+        return any(graph.hands_over for graph in self._with_linked(flow_id))
+
+    def _with_linked(self, flow_id: str) -> Iterator[Graph]:
         reached = [flow_id]
         for graph in map(self.__getitem__, reached):
-            if graph.collects or graph.listens:
-                return True
+            yield graph
             reached += [link for link in graph.links if link in self and link not in reached]
-        return False
 
     @cached_property
     def flows_by_card(self) -> dict[str, list[str]]:
         """For each type of card, the names of the flows that can use one."""
         names: dict[str, list[str]] = {}
-        for graph in (self[flow_id] for flow_id in self._config.flows if flow_id in self):
+        for graph in (self[flow_id] for flow_id in self._config.flows if self.is_for_customers(flow_id)):
             for card_type in set(filter(None, map(graph.card_type, graph.uses))):
                 names.setdefault(card_type, []).append(graph.name)
         return names

@@ -1,6 +1,7 @@
 """Reads a burst of messages, one after the other. This is where understanding, and so a language model, is called."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from segue.bot.commands import (
@@ -15,10 +16,11 @@ from segue.bot.commands import (
     Situation,
     StartFlow,
 )
-from segue.bot.flows import answers, tasks
+from segue.bot.flows import answers, consent, lapses, tasks
 from segue.bot.flows.apply_commands import apply_commands
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
+from segue.contracts.agent import AgentRequest
 from segue.contracts.events import FocusedObject, UserMessage
 
 # How many unclear messages the state holds, and the length of each.
@@ -47,29 +49,75 @@ class Burst(NamedTuple):
     moved_on: bool
 
 
-def read_burst(runner: Runner, understand: Understand, reply: Reply, messages: list[UserMessage]) -> Burst:
+def read_burst(runner: Runner, understand: Understand, reply: Reply, request: AgentRequest) -> Burst:
+    messages = request.messages
     if any(message.object for message in messages):
         # The state already holds the burst's last card. The messages before that card must not see it yet.
         reply = reply._replace(card=None)
+    # The index of the newest message that objects to a writing action, once one has been found.
+    objection = -1
+    if reply.action:
+        reply, objection = _look_ahead(runner, understand, None, reply, messages, 0, objection)
     consumed, moved_on = 0, False
     remark: Remark | None = None
     for message in messages:
         if reply.must_stop:
             break
         consumed += 1
-        earlier = reply.said
-        reply, latest = _read(
-            runner, understand, reply.with_state(writes=0) if reply.dialogue.writes else reply, message
-        )
-        if earlier:
-            # A question that the customer asks twice in one burst is answered once.
-            texts = {segment.text for segment in earlier}
-            reply = reply._replace(said=earlier).say(s for s in reply.said[len(earlier) :] if s.text not in texts)
+        before = reply.with_state(writes=0) if reply.dialogue.writes else reply
+        reply, latest = _read(runner, understand, before, message, request.buttons)
+        if reply.action:
+            reply, objection = _look_ahead(runner, understand, before, reply, messages, consumed, objection)
+        reply = _without_repeats(before, reply)._replace(seen=reply.seen._replace(is_last=False))
         if not isinstance(latest, Courtesy | Repeat):
             remark, moved_on = latest, True
-        elif not moved_on:
+        elif not moved_on or latest == Courtesy("wait"):
             remark = latest
     return Burst(reply, consumed, remark, moved_on)
+
+
+def _look_ahead(
+    runner: Runner,
+    understand: Understand,
+    before: Reply | None,
+    reply: Reply,
+    messages: list[UserMessage],
+    unread_from: int,
+    objection: int,
+) -> tuple[Reply, int]:
+    """Stops the writing action that `reply` has reached, if a message that is still unread objects to it.
+
+    `before` is the reply before the message that led to the action. If that message was a yes or no, it is undone,
+    and the question is open again. Otherwise the task asks whether to go ahead.
+    """
+    assert reply.task
+    stopped = reply.with_task(consent.withdraw(reply.task))._replace(action=None)
+    if before and before.task and (asked := situation(runner, before).asking):
+        was_yes_or_no = runner.catalog[before.task.flow_id].is_yes_or_no(asked)
+        if was_yes_or_no and before.seen.flow_id and not reply.seen.flow_id:
+            stopped = before
+    if objection < unread_from:
+        # These messages were written straight after the one that led to the action, so read them as if in its place.
+        where = replace(situation(runner, stopped), question_seen=True, question_is_last=True)
+        for index in reversed(range(unread_from, len(messages))):
+            commands = _understood(understand, messages[index], where)
+            if consent.objects(runner.catalog, reply.task, where.asking, messages[index], commands):
+                return stopped, index
+    return (stopped if objection >= unread_from else reply), objection
+
+
+def _without_repeats(before: Reply, reply: Reply) -> Reply:
+    """A question that the customer asks twice in one burst is answered once."""
+    if not before.said:
+        return reply
+    earlier = {segment.text for segment in before.said}
+    return reply._replace(said=before.said).say(
+        new for new in reply.said[len(before.said) :] if new.text not in earlier
+    )
+
+
+def _understood(understand: Understand, message: UserMessage, where: Situation) -> list[Command]:
+    return understand(message.content, where) if message.content.strip() else []
 
 
 def situation(runner: Runner, reply: Reply) -> Situation:
@@ -86,19 +134,23 @@ def situation(runner: Runner, reply: Reply) -> Situation:
         offered_flows=list(dialogue.offered_flows),
         offered_person=dialogue.offered_person,
         question_seen=question_seen,
+        question_is_last=reply.seen.is_last,
     )
 
 
-def _read(runner: Runner, understand: Understand, reply: Reply, message: UserMessage) -> tuple[Reply, Remark | None]:
+def _read(
+    runner: Runner, understand: Understand, reply: Reply, message: UserMessage, buttons: Callable[[], list[str]]
+) -> tuple[Reply, Remark | None]:
     text = message.content
-    commands = understand(text, situation(runner, reply)) if text.strip() else []
+    commands = _understood(understand, message, situation(runner, reply))
     reply, commands = _with_unclear_messages(runner, reply, text, commands)
     if message.object:
         reply = reply._replace(card=message.object)
     if HandOver() in commands:
         return reply.without_offers().with_state(handover_reason="customer_request"), None
     try:
-        applied, used = apply_commands(runner, reply, commands, message.object)
+        requested = consent.plainly_requested(runner.catalog, commands, text, buttons)
+        applied, used = apply_commands(runner, reply, commands, message.object, requested)
         if not used:
             return _unused(runner, applied, commands, message)
         return (applied.with_state(failures=0) if applied.dialogue.failures else applied), None
@@ -129,7 +181,8 @@ def _unused(runner: Runner, reply: Reply, commands: list[Command], message: User
     if Cancel() in commands or Resume() in commands:
         return _dismiss(runner, reply, "nothing_to_cancel" if Cancel() in commands else "nothing_to_resume"), None
     remark = next((each for each in commands if isinstance(each, CannotHandle | Repeat | Courtesy)), CannotHandle())
-    if reply.seen.offer and reply.dialogue.offered_person and remark in _DECLINES_OFFER:
+    is_yes_or_no = reply.dialogue.offered_person or lapses.is_offer_open(runner.catalog, reply.dialogue)
+    if reply.seen.offer and is_yes_or_no and remark in _DECLINES_OFFER:
         return _dismiss(runner, reply, "offer_declined"), None
     if reply.seen.offer and remark not in _KEEPS_OFFER:
         return reply.without_offers(), remark

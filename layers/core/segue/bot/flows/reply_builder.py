@@ -13,8 +13,8 @@ from collections.abc import Callable
 from itertools import groupby
 from operator import itemgetter
 
-from segue.bot.commands import CannotHandle, Courtesy, Repeat
-from segue.bot.flows import answers, interpreter, tasks, unseen
+from segue.bot.commands import GO_AHEAD, CannotHandle, Courtesy, Repeat
+from segue.bot.flows import answers, consent, deploys, interpreter, lapses, tasks, unseen
 from segue.bot.flows.apply_commands import MAX_CHOICES
 from segue.bot.flows.messages import Attachment, Remark, Understand, read_burst, situation
 from segue.bot.flows.reply import Reply
@@ -39,12 +39,14 @@ History = Callable[[], list[dict[str, str]]]
 
 
 def build_reply(runner: Runner, understand: Understand, request: AgentRequest) -> Draft:
-    reply, consumed, remark, moved_on = read_burst(runner, understand, _begin(runner, request), request.messages)
+    begun = _begin(runner, request)
+    reply, consumed, remark, moved_on = read_burst(runner, understand, begun, request)
     again = unseen.said_again(request, moved_on=moved_on)
     if not reply.must_stop:
         reply = _remark(runner, reply, remark, request.history, alone=not (again or reply.said))
     if not reply.action:
         reply = _close(runner, reply, ask=not (remark in _STEPPING_AWAY and situation(runner, reply).question_seen))
+    reply = lapses.tell(runner, reply, offer_seen=begun.seen.offer)
     if consumed and not (again or reply.said or reply.action or request.dialogue.question_owed):
         reply = runner.phrase(reply, "go_on")
     dialogue, owed = unseen.keep_owed_question(request, reply.dialogue, reply.said)
@@ -75,14 +77,19 @@ def _begin(runner: Runner, request: AgentRequest) -> Reply:
     if not request.after_action and (dialogue.handover_reason or dialogue.writes):
         # These belong to an earlier turn that was cut off between its actions.
         dialogue = dialogue.evolve(handover_reason=None, writes=0)
-    reply = tasks.drop_outdated(runner, Reply(dialogue, dialogue.focused_object))
-    task, replaced = reply.task, reply.task is not dialogue.active_task
+    reply, same_question = deploys.catch_up(runner, Reply(dialogue, dialogue.focused_object))
+    task = reply.task
     if task and task.action == "claimed":
         # The action's result never came back. Running it again now would use a new key.
         return tasks.abandon(runner, reply, "action_failed")
-    if task and not dialogue.offered_person and (replaced or task.action or task.step_id is None):
+    if task and task.action == "due" and not request.after_action:
+        # A handover or a failure came between two actions. Much may have happened since the customer's yes.
+        return reply.with_task(consent.withdraw(task))
+    if task and not dialogue.offered_person and (not same_question or task.action == "due" or task.step_id is None):
         return tasks.attempt(runner, reply, lambda reply: tasks.run(runner, reply))
-    return reply if replaced else reply._replace(seen=unseen.seen_question(request))
+    return lapses.open_offer(
+        runner.catalog, reply._replace(seen=unseen.seen_question(request)) if same_question else reply
+    )
 
 
 def _remark(runner: Runner, reply: Reply, remark: Remark | None, history: History, *, alone: bool) -> Reply:
@@ -147,6 +154,8 @@ def _close(runner: Runner, reply: Reply, *, ask: bool) -> Reply:
         return reply
     if dialogue.offered_person:
         return runner.phrase(reply, "offer_person", "question")
+    if lapses.is_offer_open(runner.catalog, dialogue):
+        return lapses.ask(runner, reply)
     if dialogue.offered_flows:
         names = [runner.catalog[flow_id].name for flow_id in dialogue.offered_flows]
         return runner.phrase(reply, "clarify", "question", names, names=names)
@@ -159,6 +168,9 @@ def _close(runner: Runner, reply: Reply, *, ask: bool) -> Reply:
 def _ask(runner: Runner, reply: Reply, task: TaskContext) -> Reply:
     flow = runner.catalog[task.flow_id]
     slot_name, response = answers.asking(task, flow), interpreter.question(task, flow)
+    if slot_name == GO_AHEAD:
+        name, values = runner.catalog.name(task), consent.values_to_confirm(task, flow)
+        return runner.phrase(reply, "go_ahead", "question", flow.yes_and_no, name=name, answers=values)
     if not (slot_name and response):
         return reply
     context = CollectSystemContext(slot_name=slot_name, response=response)

@@ -48,7 +48,7 @@ class Runner:
                     reply = reply.with_state(handover_reason="flow")
                 elif isinstance(stop, RunAction) and self.is_read_only(stop.name):
                     result = self.look_up(action_call(reply, task, stop))
-                    if result.failed:
+                    if result.status != "succeeded" or result.unusable:
                         raise LookUpFailed
                     task = answers.put(task, result.slots)
                     said += said_by(result, kind)

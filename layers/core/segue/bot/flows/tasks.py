@@ -44,8 +44,9 @@ def take(runner: Runner, reply: Reply, flow_id: str) -> tuple[Reply, TaskContext
     for task in paused:
         if task.flow_id == flow_id:
             return reply.with_state(paused_tasks=[other for other in paused if other is not task]), task
-    task = TaskContext(flow_id=flow_id, aside=not runner.catalog.asks(flow_id))
-    return reply, answers.take_card(task, runner.catalog[flow_id], reply.card) if reply.card else task
+    flow, aside = runner.catalog[flow_id], not runner.catalog.asks(flow_id)
+    task = TaskContext(flow_id=flow_id, flow_version=flow.version, aside=aside, has_word=not flow.confirms)
+    return reply, answers.take_card(task, flow, reply.card) if reply.card else task
 
 
 def start(runner: Runner, reply: Reply, flow_id: str) -> Reply:
@@ -64,7 +65,7 @@ def cancel(runner: Runner, reply: Reply, task: TaskContext) -> Reply:
     reply = runner.announce(reply, context).reply
     if WROTE in task.trail:
         reply = runner.phrase(reply, "not_undone", "statement")
-    return _go_back(runner, reply, announce=True)
+    return go_back(runner, reply, announce=True)
 
 
 def introduce(runner: Runner, reply: Reply, task: TaskContext, interrupted: TaskContext | None = None) -> Reply:
@@ -91,20 +92,6 @@ def drop_oldest(runner: Runner, reply: Reply) -> Reply:
     while len(reply.dialogue.paused_tasks) > MAX_PAUSED:
         oldest, *rest = reply.dialogue.paused_tasks
         reply = runner.phrase(reply.with_state(paused_tasks=rest), "task_dropped", name=runner.catalog.name(oldest))
-    return reply
-
-
-def drop_outdated(runner: Runner, reply: Reply) -> Reply:
-    """Cancels the tasks whose flow or step a deploy has removed."""
-    catalog, dialogue = runner.catalog, reply.dialogue
-    kept = list(filter(catalog.can_run, dialogue.paused_tasks))
-    lost_active = reply.task is not None and not catalog.can_run(reply.task)
-    if lost_active or len(kept) < len(dialogue.paused_tasks):
-        reply = runner.phrase(reply, "task_gone", "statement").with_state(paused_tasks=kept)
-    if lost_active:
-        reply = _go_back(runner, reply, announce=True)
-    if dialogue.offered_flows:
-        reply = reply.with_state(offered_flows=tuple(flow for flow in dialogue.offered_flows if flow in catalog))
     return reply
 
 
@@ -148,17 +135,21 @@ def recover(runner: Runner, reply: Reply, failure: TaskFailed) -> Reply:
         return fail(runner, failure.reply, failure.cause, said_before=len(reply.said))
     # If the undone work corrected an answer, a later yes must not confirm the old one. So `seen` is not undone.
     reply = runner.phrase(reply._replace(seen=failure.reply.seen), "look_up_failed", "statement")
-    return abandon(runner, reply, "flow_failed") if reply.task and reply.task.action else reply
+    return abandon(runner, reply, "flow_failed") if reply.task and reply.task.action == "due" else reply
 
 
 def go_on_after_action(runner: Runner, reply: Reply, result: ActionResult) -> Reply:
     """Goes on from the writing action at which the active task stands."""
     task = reply.task
-    if task and result.failed:
+    if task and result.status != "succeeded":
         return abandon(runner, reply, "action_failed")
     reply = reply._replace(telling_outcome=True).say(said_by(result, "outcome"))
     if task is None or not runner.catalog.can_run(task):
-        return drop_outdated(runner, _tell_success(runner, reply))
+        # The action ran again after a crash, and a deploy has removed its step meanwhile.
+        reply = _tell_success(runner, reply)
+        return go_back(runner, runner.phrase(reply, "task_gone", "statement"), announce=True) if task else reply
+    if result.unusable:
+        return fail(runner, reply, FlowFault("the action's result cannot be used"), said_before=0)
     task = answers.mark_write(answers.put(task.evolve(action=None), result.slots))
     try:
         reply = run(runner, reply.with_task(task), step_done=True)
@@ -193,24 +184,29 @@ def _link(runner: Runner, reply: Reply, task: TaskContext, flow_id: str) -> Repl
     if flow_id not in runner.catalog:
         raise TaskFailed(reply, FlowFault(f"it cannot link to {flow_id!r}"))
     reply, linked = take(runner, reply, flow_id)
-    return reply.with_task(linked.evolve(aside=linked.aside and task.aside))
+    linked = linked.evolve(aside=linked.aside and task.aside, has_word=linked.has_word or task.has_word)
+    if runner.catalog[flow_id].is_internal and WROTE not in task.trail:
+        linked = linked.evolve(requested_flow_id=task.requested_flow_id or task.flow_id)
+    return reply.with_task(linked)
 
 
 def _stop_for_action(reply: Reply, task: TaskContext, wanted: RunAction) -> Reply:
+    if not task.has_word:
+        return reply.with_task(task.evolve(action="asking"))
     if reply.dialogue.writes >= MAX_WRITES:
         raise TaskFailed(reply, FlowFault(f"it ran more than {MAX_WRITES} writing actions without asking anything"))
     return reply.with_task(task.evolve(action="due"))._replace(action=action_call(reply, task, wanted))
 
 
 def _complete(runner: Runner, reply: Reply, task: TaskContext) -> Reply:
-    reply = _go_back(runner, _tell_success(runner, reply), announce=not task.aside)
+    reply = go_back(runner, _tell_success(runner, reply), announce=not task.aside)
     if task.aside:
         return reply
     # This is said at the end of the reply, unless the customer has started something else by then.
     return reply.with_state(active_system_flow=CompletedSystemContext(previous_flow_name=runner.catalog.name(task)))
 
 
-def _go_back(runner: Runner, reply: Reply, *, announce: bool) -> Reply:
+def go_back(runner: Runner, reply: Reply, *, announce: bool) -> Reply:
     """Ends the active task, and goes back to the newest paused one."""
     reply = _end_active(reply)
     if reply.task and not reply.dialogue.handover_reason and (announce or reply.task.step_id is None):

@@ -24,6 +24,8 @@ class Seen(NamedTuple):
     flow_id: str | None = None
     # Or it was an offer: a clarifying question, or the offer of a person.
     offer: bool = False
+    # True if nothing at all has been said since.
+    is_last: bool = False
 
 
 def seen_question(request: AgentRequest) -> Seen:
@@ -31,8 +33,10 @@ def seen_question(request: AgentRequest) -> Seen:
     if not request.question_seen or request.after_action or of_kind("question", request.unseen):
         return Seen()
     if dialogue.is_offering:
-        return Seen(offer=True)
-    return Seen(flow_id=dialogue.active_task.flow_id if dialogue.active_task else None)
+        return Seen(offer=True, is_last=request.question_is_last)
+    return Seen(
+        flow_id=dialogue.active_task.flow_id if dialogue.active_task else None, is_last=request.question_is_last
+    )
 
 
 def said_again(request: AgentRequest, *, moved_on: bool) -> list[Segment]:

@@ -7,6 +7,7 @@ from functools import cache, partial
 from itertools import islice
 
 from segue.bot.commands import (
+    GO_AHEAD,
     Cancel,
     CannotHandle,
     Clarify,
@@ -105,12 +106,12 @@ class Understanding:
         if not situation.question_seen:
             return []
         if (position := read_position(message, len(offered))) is not None and offered:
-            return [StartFlow(offered[position])]
-        agreed = read_yes_no(message)
+            return [StartFlow(offered[position], chosen=True)]
+        agreed = read_yes_no(message, okay_is_yes=situation.question_is_last)
         if agreed and situation.offered_person:
             return [HandOver()]
         if agreed:
-            return [StartFlow(offered[0]) if len(offered) == 1 else Repeat()]
+            return [StartFlow(offered[0], chosen=True) if len(offered) == 1 else Repeat()]
         if message.is_bare and message.kinds & REFUSALS and "cancel" not in message.kinds:
             return [CannotHandle("clarification_rejected") if offered else Courtesy("acknowledgement")]
         return []
@@ -132,7 +133,7 @@ class Understanding:
         if message.rest and not filling.values and is_looking_for(message, form.label_words):
             return [Courtesy("wait")]
         slot = form.slots.get(asking or "")
-        if asking and slot and slot.type == "boolean":
+        if asking and (asking == GO_AHEAD or (slot and slot.type == "boolean")):
             return self._answer_yes_no(message, filling, situation, asking)
         if asking and slot and takes_prose(slot):
             return self._answer_freely(message, filling, situation, asking)
@@ -146,7 +147,9 @@ class Understanding:
         assert situation.task
         task = situation.task
         restated = all(task.slots.get(name) == value for name, value in filling.values.items())
-        answer = read_yes_no(filling.rest, self.form(task.flow_id).subjects[asking]) if restated else None
+        form = self.form(task.flow_id)
+        subject = form.subjects.get(asking, form.name)
+        answer = read_yes_no(filling.rest, subject, okay_is_yes=situation.question_is_last) if restated else None
         if answer is None or not situation.question_seen or (not answer and message.kinds & {"cancel", "dismiss"}):
             return self._leave_or_fill(message, filling, task.flow_id)
         others = () if answer else self._clear_request(message, task.flow_id)

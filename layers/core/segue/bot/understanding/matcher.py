@@ -22,7 +22,11 @@ UNIT = 0.01
 
 
 def customer_flows(config: FlowConfig) -> dict[str, Flow]:
-    return {flow_id: flow for flow_id, flow in config.flows.items() if not flow_id.startswith("system_")}
+    return {
+        flow_id: flow
+        for flow_id, flow in config.flows.items()
+        if not (flow_id.startswith("system_") or flow.is_internal)
+    }
 
 
 def _bar(flow_count: int, example_count: int) -> float:

@@ -50,8 +50,16 @@ def agent_request(change: Change) -> AgentRequest:
         unseen=unmerged(change.undelivered),
         after_action=control.turn.after_action,
         question_seen=control.question_seen,
+        question_is_last=control.question_is_last,
+        buttons=lambda: _buttons(conversation),
         history=lambda: history(conversation, change.settings.history_messages),
     )
+
+
+def _buttons(conversation: Conversation) -> list[str]:
+    messages = _newest_messages(conversation, session_start(conversation.control.session_id or ""))
+    last = next((message for _, message in messages if not isinstance(message, UserMessage)), None)
+    return last.options or [] if isinstance(last, BotMessage) else []
 
 
 def _newest_messages(conversation: Conversation, first: int) -> Iterator[tuple[int, Message]]:

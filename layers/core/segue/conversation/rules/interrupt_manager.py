@@ -1,12 +1,10 @@
 """InterruptManager: a newer message, a handover or an erasure raises the generation, and so stops the older reply."""
 
-import math
-
 from segue.contracts.api import Mode
-from segue.contracts.errors import RateLimited
 from segue.contracts.events import ConversationErased, Interrupted, ModeChanged, UserMessage
 from segue.contracts.settings import MAX_MERGE_MS
 from segue.conversation.change import Change
+from segue.conversation.rules import delivered_history_store, phrases
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.stored_format import Control, OpenTurn
 
@@ -14,8 +12,9 @@ from segue.conversation.stored_format import Control, OpenTurn
 def accept(change: Change, message: UserMessage) -> None:
     """Stores a customer's message, stops the reply under way, and opens a turn unless a person has the conversation."""
     control, settings = change.control, change.settings
-    _count_against_limit(change, settings.messages_per_minute)
-    modes.hand_back_if_idle(change)
+    if modes.waits_for_first_person(change) and phrases.asks_for_the_bot(message.content):
+        modes.take_back(change, "customer_request")
+    modes.take_back_if_idle(change)
     modes.renew_session(change)
     drop_unsent(change)
     if control.mode is Mode.BOT_SENDING and control.handover_reason:
@@ -26,6 +25,7 @@ def accept(change: Change, message: UserMessage) -> None:
     control.generation += 1
     control.channel, control.active_at = message.channel, change.now
     change.emit(message)
+    modes.note_customer_message(change)
     if message.object:
         change.save_dialogue(change.dialogue.evolve(focused_object=message.object))
     if control.mode is not Mode.HUMAN_ACTIVE:
@@ -39,7 +39,8 @@ def accept(change: Change, message: UserMessage) -> None:
 def take_over(change: Change, reason: str) -> None:
     if change.control.mode is not Mode.HUMAN_ACTIVE:
         drop_unsent(change)
-        modes.hand_over(change, reason)
+        unanswered = len(delivered_history_store.unanswered(change.conversation))
+        modes.hand_over(change, reason, by_bot=False, unanswered=unanswered)
 
 
 def drop_unsent(change: Change) -> None:
@@ -60,14 +61,5 @@ def erase(change: Change) -> None:
     change.control = change.commit.control = Control(generation=before.generation + 1, floor=change.position)
     change.commit.prev_seq = 0
     change.emit(ConversationErased())
-    if before.handover:
+    if before.mode is Mode.HUMAN_ACTIVE:
         change.emit(ModeChanged(mode="BOT_ACTIVE", reason="erased"))
-
-
-def _count_against_limit(change: Change, limit: int) -> None:
-    began, count = change.control.rate
-    if change.now - began >= modes.MINUTE:
-        began, count = change.now, 0
-    if count >= limit:
-        raise RateLimited(limit, seconds=math.ceil((began + modes.MINUTE - change.now) / 1000))
-    change.control.rate = began, count + 1

@@ -11,25 +11,19 @@ from segue.contracts.api import Mode
 from segue.contracts.base import Model
 from segue.contracts.dialogue import DialogueState
 from segue.contracts.errors import CallFailed
-from segue.contracts.language import count_chinese
-from segue.contracts.segments import Segment
+from segue.contracts.events import ActionStatus
+from segue.contracts.segments import Segment, of_kind
 from segue.conversation.change import Change
-from segue.conversation.rules import delivered_history_store, effects, unseen
+from segue.conversation.rules import action_runs, delivered_history_store, effects, phrases, unseen
 from segue.conversation.rules import session_mode_manager as modes
-from segue.conversation.rules.shaping import shape
+from segue.conversation.rules.shaping import is_blank, shape
 from segue.conversation.stored_format import Effect, Plan
 
 # A commit holds at most three parts of this size, which keeps it under DynamoDB's 400 KB.
 MAX_PART_BYTES = 128 * 1024
 
-FALLBACK = {
-    "en": "Sorry, I can't answer right now. Please try again in a moment.",
-    "zh": "抱歉，我暂时无法回答，请稍后再试。",
-}
-UNKNOWN_OUTCOME = {
-    "en": "Sorry, I couldn't confirm whether your request went through. Please ask for a person, who can check.",
-    "zh": "抱歉，我无法确认您的请求是否已办理成功，请联系人工客服核实。",
-}
+# The agent's third failure in a row passes the customer to a person.
+MAX_FALLBACKS = 3
 
 
 @dataclass
@@ -42,20 +36,34 @@ class Act:
 
 
 def plan_reply(change: Change, draft: Draft) -> None:
-    """Saves the state and the plan together. If either is too large, it changes nothing and raises CallFailed."""
+    """Saves the state and the plan together. If the draft is of no use, it changes nothing and raises CallFailed."""
+    if draft.segments and all(map(is_blank, draft.segments)) and not draft.handover_reason:
+        raise CallFailed("the reply has only blank segments")
     segments = _shaped(change, draft.segments)
     _check_size(draft, segments)
     _save_state(change, draft)
     _begin_sending(change, segments)
 
 
-def plan_fallback(change: Change, newest_text: str) -> None:
+def plan_fallback(change: Change, *, person_wanted: bool) -> None:
     """Apologises for a failed agent. The state stays as it was, and what is owed is still said."""
-    settings = change.settings
-    language = settings.language or ("zh" if count_chinese(newest_text) else "en")
-    apology = Segment(text=settings.fallback_text or FALLBACK[language])
-    _begin_sending(change, _shaped(change, [*unseen.owed_question(change), apology]))
+    control = change.control
+    control.fallbacks += 1
+    text = change.settings.fallback_text or phrases.wording(change, phrases.FALLBACK)
+    if person_wanted or control.fallbacks >= MAX_FALLBACKS:
+        control.handover_reason = "customer_request" if person_wanted else "agent_failed"
+        text = phrases.wording(change, phrases.PASSING_ON)
+    _begin_sending(change, _shaped(change, [*unseen.owed_question(change), Segment(text=text, kind="announcement")]))
     change.measures["fallback_count"] = 1
+
+
+def refuse_action(change: Change, draft: Draft) -> None:
+    """Ends the task and passes the customer to a person, because the action's last run may have succeeded."""
+    refusal = Segment(text=phrases.wording(change, phrases.NOT_AGAIN), kind="announcement")
+    # What the flow said on its way to the action may promise that action.
+    segments = [*of_kind("outcome", draft.segments), refusal]
+    dialogue = _without_task(draft.dialogue or change.dialogue)
+    plan_reply(change, Draft(segments, dialogue, handover_reason=action_runs.FOLLOW_UP_REASON))
 
 
 def claim_action(change: Change, draft: Draft, call: ActionCall) -> Act:
@@ -69,16 +77,14 @@ def claim_action(change: Change, draft: Draft, call: ActionCall) -> Act:
     _save_plan(change, segments)
     control.turn = control.turn.evolve(unanswered_from=left[0] if left else change.position, after_action=True)
     control.attempts = 0
-    return _attempt(change, call, f"act_{change.writer}")
+    return _attempt(change, call, action_runs.idempotency_key(change, call))
 
 
 def claim_action_again(change: Change, lapsed: Effect) -> Act:
-    call = change.conversation.at(lapsed.claim_position).action
-    assert call
-    return _attempt(change, call, lapsed.key)
+    return _attempt(change, action_runs.emit(change, lapsed, "unknown"), lapsed.key)
 
 
-def settle_action(change: Change, effect: Effect, draft: Draft | None) -> None:
+def settle_action(change: Change, effect: Effect, status: ActionStatus, draft: Draft | None) -> None:
     """Keeps what the flow says about the action for the next reply, even if that answers a newer message.
 
     With no draft, the flow cannot go on. Its task then ends, so that nothing runs the action again.
@@ -87,14 +93,20 @@ def settle_action(change: Change, effect: Effect, draft: Draft | None) -> None:
     if draft:
         _check_size(draft, change.undelivered + draft.segments)
     if not effects.release(change, effect):
+        action_runs.record_late(change, effect, status)
         return
+    action_runs.record(change, effect, status)
     if draft:
         _save_state(change, draft)
         _save_plan(change, change.undelivered + draft.segments)
     else:
-        change.save_dialogue(change.dialogue.evolve(active_task=None, active_system_flow=None))
-        apology = Segment(text=UNKNOWN_OUTCOME[change.settings.language or "en"], kind="outcome")
-        change.save_plan([*unseen.owed_outcomes(change), apology])
+        change.save_dialogue(_without_task(change.dialogue))
+        text = phrases.wording(change, phrases.DONE if status == "succeeded" else phrases.UNKNOWN_OUTCOME)
+        change.save_plan([*unseen.owed_outcomes(change), Segment(text=text, kind="outcome")])
+
+
+def _without_task(dialogue: DialogueState) -> DialogueState:
+    return dialogue.evolve(active_task=None, active_system_flow=None)
 
 
 def _attempt(change: Change, call: ActionCall, key: str) -> Act:
@@ -124,6 +136,7 @@ def _save_state(change: Change, draft: Draft) -> None:
     if draft.dialogue:
         # The customer may have sent a card while an action ran.
         change.save_dialogue(draft.dialogue.evolve(focused_object=change.dialogue.focused_object))
+    change.control.fallbacks = 0
     if draft.handover_reason and change.control.turn:
         change.control.handover_reason = draft.handover_reason
 
@@ -136,7 +149,7 @@ def _save_plan(change: Change, segments: list[Segment]) -> None:
 def _begin_sending(change: Change, segments: list[Segment]) -> None:
     control = change.control
     _save_plan(change, segments)
-    control.turn, control.attempts, control.due_at = None, 0, change.now
+    control.turn, control.attempts, control.tries, control.due_at = None, 0, None, change.now
     if segments:
         modes.move(change, "planned")
     else:

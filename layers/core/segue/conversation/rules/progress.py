@@ -6,9 +6,9 @@ from enum import Enum
 from segue.contracts.api import Mode
 from segue.contracts.errors import CallFailed
 from segue.conversation.change import Change
-from segue.conversation.rules import effects, planning, segment_dispatcher
+from segue.conversation.rules import effects, notices, phrases, planning, segment_dispatcher, sends
 from segue.conversation.rules.planning import Act
-from segue.conversation.rules.segment_dispatcher import Send
+from segue.conversation.rules.sends import Send
 from segue.conversation.stored_format import Effect
 
 # A reply that is this late is given up. An Express execution lives for only five minutes.
@@ -40,36 +40,56 @@ def next_step(change: Change, generation: int) -> Step:
     if control.effect:
         lapsed = change.now >= control.effect.lease_until
         return planning.claim_action_again(change, control.effect) if lapsed else Next.AWAIT_EFFECT
-    if not control.replying:
+    if not control.unfinished:
         return Next.FINISHED
-    if change.now < control.due_at:
-        return Pause(control.due_at)
+    if change.now < control.next_step_at:
+        return Pause(control.next_step_at)
+    if not control.replying:
+        return notices.dispatch(change) or Next.GO_ON
     if control.mode is Mode.BOT_SENDING:
         return segment_dispatcher.dispatch(change) or Next.GO_ON
     return Next.ASK_AGENT
 
 
+def settle_send(change: Change, effect: Effect, failure: CallFailed | None) -> None:
+    settle = notices.settle if effect.kind == "notice" else segment_dispatcher.settle
+    settle(change, effect, failure)
+
+
 def expire_stalled_work(change: Change) -> bool:
-    """Ends an effect whose lease is over, or else a reply that is far too late. Returns True if it ended one."""
+    """Ends an effect whose lease is over, or else work that is far too late. Returns True if it ended any."""
     control = change.control
     if control.effect:
         return change.now >= control.effect.lease_until and _end_lapsed(change, control.effect)
-    if control.replying and change.now - control.due_at >= ABANDON_MS:
+    if not control.unfinished or change.now - control.next_step_at < ABANDON_MS:
+        return False
+    _give_up(change)
+    return True
+
+
+def _give_up(change: Change) -> None:
+    """Passes a stalled reply to a person, and says so."""
+    control = change.control
+    if control.replying:
+        control.handover_reason = control.handover_reason or "stalled"
         segment_dispatcher.abandon(change, "stalled")
-        return True
-    return False
+        notices.give(change, phrases.PASSING_ON)
+    elif control.notice:
+        notices.abandon(change, control.notice, "stalled")
 
 
 def _end_lapsed(change: Change, effect: Effect) -> bool:
     in_time = change.now - effect.lease_until < ABANDON_MS
-    failure = CallFailed("no outcome was recorded", retryable=in_time)
-    if effect.kind == "segment":
-        segment_dispatcher.settle(change, effect, failure)
+    if effect.kind == "action":
+        if in_time and change.control.attempts < effects.MAX_ATTEMPTS:
+            return False  # The action is run again, with its key.
+        planning.settle_action(change, effect, "unknown", None)
     elif effect.kind == "human":
         effects.release(change, effect)
-        segment_dispatcher.record_failure(change, effect.subject, failure.reason)
-    elif in_time and change.control.attempts < effects.MAX_ATTEMPTS:
-        return False  # The action is run again, with its key.
+        sends.record_failure(change, effect.subject, "no outcome was recorded", unknown=True)
     else:
-        planning.settle_action(change, effect, None)
+        settle_send(change, effect, CallFailed("no outcome was recorded", retryable=True))
+        if not in_time and change.control.mode is Mode.BOT_SENDING:
+            # The worker died long ago, so it is too late for another try.
+            _give_up(change)
     return True

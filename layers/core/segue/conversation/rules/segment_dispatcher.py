@@ -1,55 +1,29 @@
 """SegmentDispatcher: sends a planned reply in order, one segment at a time, each after its pause."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 from segue.contracts.api import Mode
-from segue.contracts.channel import Channel, OutgoingMessage
 from segue.contracts.errors import CallFailed
-from segue.contracts.events import BotMessage, DeliveryFailed
-from segue.contracts.segments import Segment
 from segue.conversation.change import Change
-from segue.conversation.rules import effects, unseen
+from segue.conversation.rules import effects, sends, unseen
 from segue.conversation.rules import session_mode_manager as modes
+from segue.conversation.rules.sends import Send
+from segue.conversation.rules.shaping import shape
 from segue.conversation.stored_format import Effect
-
-RETRY_PAUSE_MS = 200
-
-
-@dataclass
-class Send:
-    """A claimed message, which its worker must now send and then settle."""
-
-    effect: Effect
-    channel: Channel
-    message: OutgoingMessage
 
 
 def dispatch(change: Change) -> Send | None:
     """Starts the next segment. Returns None if the commit itself delivers it."""
     control, plan = change.control, change.plan
     assert plan
-    if control.cursor and not control.attempts:
+    if control.cursor and not control.tries:
         change.measures["pause_error_ms"] = change.now - control.due_at
     if change.channel.clients_read_log:
         _confirm(change)
         return None
-    control.attempts += 1
-    delivery_id = f"{plan.request_id}_{control.cursor + 1}"
-    return claim_send(change, "segment", change.channel, delivery_id, plan.segments[control.cursor])
-
-
-def claim_send(
-    change: Change, kind: Literal["segment", "human"], channel: Channel, delivery_id: str, segment: Segment
-) -> Send:
-    message = OutgoingMessage(
-        delivery_id=delivery_id,
-        sender_id=change.conversation.sender_id,
-        session_id=change.control.session_id,
-        role="human" if kind == "human" else "assistant",
-        segment=segment,
+    segment = plan.segments[control.cursor]
+    delivery_id = (
+        unseen.earlier_delivery_id(change, segment) or f"{plan.request_id}_{plan.used_ids + control.cursor + 1}"
     )
-    return Send(effects.claim(change, kind, delivery_id, segment.segment_id), channel, message)
+    return sends.claim(change, "segment", change.channel, delivery_id, segment)
 
 
 def settle(change: Change, effect: Effect, failure: CallFailed | None) -> None:
@@ -59,27 +33,51 @@ def settle(change: Change, effect: Effect, failure: CallFailed | None) -> None:
     control = change.control
     if failure is None:
         _confirm(change)
-    elif control.mode is not Mode.BOT_SENDING:
+        return
+    control.tries = sends.count_failure(control.tries, failure, change.now)
+    if failure.may_have_arrived:
+        unseen.note_maybe_delivered(change, change.undelivered[0], effect.key)
+    if control.mode is not Mode.BOT_SENDING:
         # The interruption has already dropped the rest.
-        record_failure(change, effect.subject, failure.reason)
-    elif failure.retryable and control.attempts < effects.MAX_ATTEMPTS:
-        control.due_at = change.now + RETRY_PAUSE_MS
+        sends.record_failure(change, effect.subject, failure.reason, unknown=bool(control.tries.unknown))
+    elif due_at := sends.next_try_at(control.tries, failure, change.now):
+        control.due_at = due_at
+    elif not failure.busy and unseen.count_refusal(change):
+        _go_on_without_outcomes(change, failure.reason)
     else:
-        if not failure.retryable:
-            unseen.note_refused(change, change.undelivered[0])
         abandon(change, failure.reason)
 
 
 def abandon(change: Change, reason: str) -> None:
     """Gives up on the reply, whether it is planned yet or not."""
-    left = [segment.segment_id for segment in change.undelivered] if change.control.mode is Mode.BOT_SENDING else []
-    record_failure(change, left[0] if left else None, reason, tuple(left[1:]))
+    sending = change.control.mode is Mode.BOT_SENDING
+    _record_failure(change, reason, [segment.segment_id for segment in change.undelivered] if sending else [])
     modes.end_reply(change)
 
 
-def record_failure(change: Change, segment_id: str | None, reason: str, dropped: tuple[str, ...] = ()) -> None:
-    change.emit(DeliveryFailed(segment_id=segment_id, reason=reason, dropped=list(dropped)))
-    change.measures["delivery_failure_count"] = 1
+def _go_on_without_outcomes(change: Change, reason: str) -> None:
+    """The outcome's own text may be what the channel refuses. It must not block every later reply."""
+    control, plan = change.control, change.plan
+    assert plan
+    rest = shape(unseen.without_outcomes(change), [], change.channel.limits, prefix="")
+    kept = {segment.segment_id for segment in rest}
+    failed, *later = (segment.segment_id for segment in change.undelivered)
+    _record_failure(change, reason, [failed, *(each for each in later if each not in kept)])
+    used_ids = plan.used_ids + control.cursor + 1
+    change.save_plan(rest)
+    control.tries, control.due_at = None, change.now
+    if rest:
+        change.commit.plan = plan.evolve(segments=rest, used_ids=used_ids)
+    else:
+        modes.end_reply(change)
+
+
+def _record_failure(change: Change, reason: str, segment_ids: list[str]) -> None:
+    failed = segment_ids[0] if segment_ids else None
+    unknown = failed is not None and sends.may_have_arrived(change.control.tries)
+    sends.record_failure(change, failed, reason, unknown=unknown, dropped=tuple(segment_ids[1:]))
+    if unseen.owed_outcomes(change) or unseen.owed_question(change):
+        modes.ask_for_follow_up(change, "outcome_not_delivered")
 
 
 def _confirm(change: Change) -> None:
@@ -87,20 +85,12 @@ def _confirm(change: Change) -> None:
     control, plan = change.control, change.plan
     assert plan
     segment, *rest = change.undelivered
-    change.emit(
-        BotMessage(
-            request_id=plan.request_id,
-            content=segment.text,
-            segment_id=segment.segment_id,
-            options=segment.options,
-            object=segment.object,
-        )
-    )
+    sends.record_delivery(change, segment, plan.request_id)
     interrupted = control.mode is not Mode.BOT_SENDING
     unseen.note_delivered(change, segment, rest, interrupted=interrupted)
     if not interrupted and not control.cursor:
         change.measures["time_to_first_segment_ms"] = change.now - plan.asked_at
-    control.cursor, control.attempts, control.active_at = control.cursor + 1, 0, change.now
+    control.cursor, control.tries = control.cursor + 1, None
     if not rest:
         # One commit may plan and deliver a reply of one segment. It then needs no copy of the plan.
         change.save_plan([])

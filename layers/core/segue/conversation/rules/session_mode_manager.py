@@ -1,15 +1,19 @@
 """SessionModeManager: who has the conversation, and where one session ends and the next begins.
 
-BOT_ACTIVE -> BOT_SENDING -> BOT_ACTIVE     a reply is planned, then all sent
-BOT_SENDING -> INTERRUPTED -> BOT_SENDING   a newer message cuts it short, then the new reply is planned
-any -> HUMAN_ACTIVE -> BOT_ACTIVE           a handover, then a hand-back
+    BOT_ACTIVE -> BOT_SENDING -> BOT_ACTIVE     a reply is planned, then all sent
+    BOT_SENDING -> INTERRUPTED -> BOT_SENDING   a newer message cuts it short, then the new reply is planned
+    any -> HUMAN_ACTIVE -> BOT_ACTIVE           a handover, then a hand-back
+
+A conversation is on the handover list for as long as `control.handover` is set. That is so during a handover, and also
+during a *follow-up*: the bot has the conversation, but a person must still look at it.
 """
 
 import re
 from typing import Literal
 
 from segue.contracts.api import Mode
-from segue.contracts.events import ModeChanged, SessionStarted
+from segue.contracts.dialogue import WROTE, DialogueState
+from segue.contracts.events import FollowUp, ModeChanged, SessionStarted
 from segue.conversation.change import Change
 from segue.conversation.rules import unseen
 from segue.conversation.stored_format import Handover, SessionEnd
@@ -40,6 +44,7 @@ TRANSITIONS: dict[Mode, dict[Trigger, Mode]] = {
     },
 }
 MINUTE = 60_000
+WAIT_TIMER = "handover_wait"
 
 
 def move(change: Change, trigger: Trigger) -> None:
@@ -51,44 +56,115 @@ def end_reply(change: Change) -> None:
     change.control.turn = None
     move(change, "ended")
     if change.control.handover_reason:
-        hand_over(change, change.control.handover_reason)
+        hand_over(change, change.control.handover_reason, by_bot=True, unanswered=1)
 
 
-def hand_over(change: Change, reason: str) -> None:
-    control = change.control
+def hand_over(change: Change, reason: str, *, by_bot: bool, unanswered: int) -> None:
+    """`by_bot` means that the customer now expects a person, and so is told if none comes."""
+    control, listed = change.control, change.control.handover
     move(change, "handover")
     control.generation += 1
     # The person answers what is still unanswered.
     control.turn, control.handover_reason = None, None
+    control.notice, control.fallbacks = None, 0
     unseen.note_handover(change)
-    control.handover = Handover(since=change.now, reason=reason, active_at=change.now)
+    # A conversation that is already listed keeps its place.
+    since, unanswered = (listed.since, listed.unanswered + unanswered) if listed else (change.now, unanswered)
+    control.handover = Handover(since=since, reason=reason, active_at=change.now, unanswered=unanswered, by_bot=by_bot)
+    if by_bot and change.settings.handover_wait_minutes:
+        change.start_timer(WAIT_TIMER, round(change.settings.handover_wait_minutes * MINUTE))
     change.emit(ModeChanged(mode="HUMAN_ACTIVE", reason=reason))
     change.measures["bot_to_human_switch_count"] = 1
 
 
-def hand_back(change: Change, reason: str) -> None:
-    move(change, "hand_back")
-    change.control.handover = None
-    change.emit(ModeChanged(mode="BOT_ACTIVE", reason=reason))
+def note_customer_message(change: Change) -> None:
+    control = change.control
+    if control.handover and control.mode is Mode.HUMAN_ACTIVE:
+        control.handover = control.handover.evolve(unanswered=control.handover.unanswered + 1)
 
 
-def hand_back_if_idle(change: Change) -> None:
+def note_person_message(change: Change, operator: str | None) -> None:
+    control = change.control
+    if control.handover and control.mode is Mode.HUMAN_ACTIVE:
+        # A conversation with no operator is listed as waiting, and this one no longer is.
+        operator = operator or control.handover.operator or "unnamed"
+        control.handover = control.handover.evolve(operator=operator, active_at=change.now, unanswered=0)
+        stop_waiting(change)
+
+
+def stop_waiting(change: Change) -> None:
+    """The customer no longer needs to hear that nobody has come."""
+    change.control.notice = None
+    change.cancel_timer(WAIT_TIMER)
+
+
+def waits_for_first_person(change: Change) -> bool:
     handover = change.control.handover
-    if handover and change.now - handover.active_at >= change.settings.human_idle_minutes * MINUTE:
-        hand_back(change, "idle")
+    return (
+        change.control.mode is Mode.HUMAN_ACTIVE and handover is not None and handover.by_bot and not handover.operator
+    )
+
+
+def hand_back(change: Change, reason: str) -> None:
+    """People are done with the conversation, so it leaves the list. They have also seen any unconfirmed action."""
+    control = change.control
+    if control.mode is Mode.HUMAN_ACTIVE:
+        _return_to_bot(change, reason)
+        control.handover = None
+    elif control.handover:
+        close_follow_up(change, reason)
+    else:
+        return
+    control.unconfirmed = {}
+
+
+def take_back(change: Change, reason: str) -> None:
+    """The bot takes the conversation back although no person handed it back. Whoever still waits stays listed."""
+    control, handover = change.control, change.control.handover
+    assert handover
+    _return_to_bot(change, reason)
+    if handover.unanswered or not handover.operator:
+        control.handover = handover.evolve(operator=None)
+        change.emit(FollowUp(status="open", reason=handover.reason))
+    else:
+        control.handover = None
+
+
+def take_back_if_idle(change: Change) -> None:
+    control, limit = change.control, change.settings.human_idle_minutes * MINUTE
+    if control.mode is Mode.HUMAN_ACTIVE and control.handover and change.now - control.handover.active_at >= limit:
+        take_back(change, "idle")
+
+
+def ask_for_follow_up(change: Change, reason: str) -> None:
+    """Lists the conversation for people, unless it is listed already. The bot goes on answering."""
+    if not change.control.handover:
+        change.control.handover = Handover(since=change.now, reason=reason, active_at=change.now)
+        change.emit(FollowUp(status="open", reason=reason))
+
+
+def close_follow_up(change: Change, reason: str) -> None:
+    change.control.handover = None
+    change.emit(FollowUp(status="closed", reason=reason))
 
 
 def renew_session(change: Change) -> None:
     """Starts a session for a message that has none, or that follows a long silence."""
     control = change.control
     timed_out = change.now - control.active_at >= change.settings.session_timeout_minutes * MINUTE
-    if control.session_id and (not timed_out or control.unfinished or control.handover):
+    if control.session_id and (not timed_out or control.unfinished or control.mode is Mode.HUMAN_ACTIVE):
         return
     if control.session_id:
         change.commit.ended = SessionEnd(session_id=control.session_id, last_activity_at=control.active_at)
+    old = change.dialogue
     control.session_id = f"sess_{change.position}_{change.writer}"
     unseen.keep_only_owed(change)
-    control.dialogue_position = None
+    control.dialogue_position, control.fallbacks = None, 0
+    control.unconfirmed = {name: run for name, run in control.unconfirmed.items() if run.status == "unknown"}
+    if tasks := [*old.paused_tasks, *filter(None, [old.active_task])]:
+        # The bot will tell the customer that these have lapsed. Their values end with the session.
+        lapsed = [task.evolve(slots={}, trail=(WROTE,) if WROTE in task.trail else ()) for task in tasks]
+        change.save_dialogue(DialogueState(current_session_id=control.session_id, lapsed_tasks=lapsed))
     change.emit(SessionStarted())
 
 
@@ -96,3 +172,9 @@ def session_start(session_id: str) -> int:
     """The position at which a session began, or 0 if the id is not a session's."""
     match = re.fullmatch(r"sess_([0-9]{1,15})_\w+", session_id)
     return int(match[1]) if match else 0
+
+
+def _return_to_bot(change: Change, reason: str) -> None:
+    move(change, "hand_back")
+    stop_waiting(change)
+    change.emit(ModeChanged(mode="BOT_ACTIVE", reason=reason))

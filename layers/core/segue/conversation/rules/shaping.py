@@ -1,5 +1,6 @@
 """Shapes what an agent said into what a channel is sent: within the channel's limits, named, and paced."""
 
+import re
 from itertools import accumulate, pairwise
 
 from segue.contracts.language import count_chinese
@@ -12,6 +13,14 @@ MAX_PAUSES_MS = 120_000
 JOINT = "\n"
 # Where a long text is best cut, best first.
 BREAKS = ("\n。！？", " ，；、")
+# What loses its use if it is cut in two, largest first: a code fence; a link in Markdown or code in backticks;
+# any run of ASCII without a space, such as an address; and within that, a code or a number.
+UNBREAKABLE = (
+    r"(?s)```.*?```",
+    r"\[[^\[\]\n]*\]\([^()\s]*\)|`[^`\n]*`",
+    r"https?://[^\s，。；！？、）”]+|[!-~]+",
+    r"(?a)\w+(?:[-.,:]\w+)*",
+)
 
 
 def shape(segments: list[Segment], delivered: list[Segment], channel: ChannelSettings, prefix: str) -> list[Segment]:
@@ -19,28 +28,41 @@ def shape(segments: list[Segment], delivered: list[Segment], channel: ChannelSet
     named = [
         segment.model_copy(update={"segment_id": segment.segment_id or f"{prefix}_{number}"})
         for number, segment in enumerate(segments, 1)
-        if segment.text.strip() or segment.object or segment.options
+        if not is_blank(segment)
     ]
     fitted = _fit(_unrepeated(named, unmerged(delivered)), channel)
-    return _paced(_unrepeated(fitted, delivered))
+    # If all of the reply is a repeat, it is the answer to the new message too, and so it is said again.
+    return _paced(_unrepeated(fitted, delivered) or _fit(_unrepeated(named, []), channel))
+
+
+def is_blank(segment: Segment) -> bool:
+    return not (segment.text.strip() or segment.object or segment.options)
 
 
 def split_text(text: str, max_bytes: int | None, breaks: tuple[str, ...] = BREAKS) -> list[str]:
-    """Pieces that join up to `text`. None ends inside a character or emoji, unless that alone is too large."""
+    """Pieces that join up to `text`. None ends inside a character, link, code or number that fits into one piece."""
     if max_bytes is None or len(text.encode()) <= max_bytes:
         return [text]
     import regex  # It is slow to import, and few bots set max_bytes.
 
-    pieces, start = [], 0
+    pieces, start, inside = [], 0, _inside_unbreakable(text, max_bytes)
     while start < len(text):
         size = len(text[start : start + max_bytes].encode()[:max_bytes].decode(errors="ignore"))
         if start + size < len(text):
             ends = [found.end() for found in regex.finditer(r"\X", text[start : start + size + 1])][:-1]
+            ends = [end for end in ends if start + end not in inside] or ends
             good = ([end for end in ends if end > size // 2 and text[start + end - 1] in marks] for marks in breaks)
             size = next(filter(None, good), ends or [size])[-1]
         pieces.append(text[start : start + size])
         start += size
     return pieces
+
+
+def _inside_unbreakable(text: str, max_bytes: int) -> set[int]:
+    spans = (found for pattern in UNBREAKABLE for found in re.finditer(pattern, text))
+    return {
+        at for found in spans if len(found[0].encode()) <= max_bytes for at in range(found.start() + 1, found.end())
+    }
 
 
 def split_message(text: str, max_bytes: int | None) -> list[str]:

@@ -1,22 +1,26 @@
 """Was the question seen, and what is still owed? The conversation layer answers both here and nowhere else.
 
 The DialogueState is saved when a reply is planned, before its segments are delivered. An interruption, a handover or
-a failed send can then leave the state ahead of what the customer has seen. Two things must not go wrong because of it.
+a failed send can then leave the state ahead of what the customer has seen. Three things must still go right.
 
 A "yes" must not answer a question that the customer never saw. So `question_seen` turns false when a question is
 planned, and true again only when all of that question is delivered before the customer writes.
 
 The customer must learn what a writing action did. So an undelivered *outcome* is *owed*: it stays in the plan through
-interruptions, handovers and new sessions, and it opens each later reply until it is delivered.
+interruptions, handovers and new sessions, and it opens each later reply until it is delivered. If the channel fails
+two replies that carry it, it is left to a person.
+
+A send that timed out may have arrived. If a later reply says the same text again, it uses the same delivery id.
 
 The agent gets the facts in its `AgentRequest`. What else it says again is its own choice.
 """
 
-from segue.contracts.segments import Segment, of_kind
+from segue.contracts.base import digest
+from segue.contracts.segments import Segment, of_kind, unmerged
 from segue.conversation.change import Change
+from segue.conversation.stored_format import MaybeDelivered
 
-# A channel may refuse an outcome because of its text. After this many refusals it goes last, so that the rest goes out.
-REFUSALS_BEFORE_OWED_GOES_LAST = 2
+MAX_REFUSALS = 2
 
 
 def owed_outcomes(change: Change) -> list[Segment]:
@@ -35,16 +39,43 @@ def owed_question(change: Change) -> list[Segment]:
 
 
 def with_owed(change: Change, segments: list[Segment]) -> list[Segment]:
-    """A new reply's segments, with the outcomes that are still owed."""
-    segments = [segment for segment in owed_outcomes(change) if segment not in segments] + segments
-    if change.control.refusals >= REFUSALS_BEFORE_OWED_GOES_LAST:
-        segments.sort(key=lambda segment: segment.kind == "outcome")
-    return segments
+    """A new reply's segments, after the outcomes that are still owed."""
+    return [segment for segment in owed_outcomes(change) if segment not in segments] + segments
+
+
+def without_outcomes(change: Change) -> list[Segment]:
+    return [segment for segment in unmerged(change.undelivered) if segment.kind != "outcome"]
 
 
 def keep_only_owed(change: Change) -> None:
     """At the end of a session, drops the rest of the plan."""
-    change.save_plan(owed_outcomes(change) + owed_question(change))
+    owed = owed_outcomes(change) + owed_question(change)
+    change.save_plan(owed)
+    if not owed:
+        change.control.maybe_delivered = None
+
+
+def count_refusal(change: Change) -> bool:
+    """Counts a failed send against the owed outcomes, if it carried one. Returns True if they are to be given up."""
+    # A message may hold only the start of a segment. That segment is then a source of the next message.
+    if not of_kind("outcome", change.undelivered[:1] + unmerged(change.undelivered)[:1]):
+        return False
+    change.control.refusals += 1
+    return change.control.refusals >= MAX_REFUSALS
+
+
+def earlier_delivery_id(change: Change, segment: Segment) -> str | None:
+    """The id under which this text may already have arrived, if the channel should drop it as a repeat."""
+    earlier, plan = change.control.maybe_delivered, change.plan
+    if not (earlier and plan) or earlier.text_digest != digest(segment.text):
+        return None
+    # A question that is asked again, or the whole answer to a new message, must be shown even if it was shown before.
+    is_repeat = not of_kind("question", [segment]) and (segment.kind == "outcome" or len(plan.segments) > 1)
+    return earlier.delivery_id if is_repeat else None
+
+
+def note_maybe_delivered(change: Change, segment: Segment, delivery_id: str) -> None:
+    change.control.maybe_delivered = MaybeDelivered(delivery_id=delivery_id, text_digest=digest(segment.text))
 
 
 def note_planned(change: Change, segments: list[Segment]) -> None:
@@ -54,17 +85,20 @@ def note_planned(change: Change, segments: list[Segment]) -> None:
 
 def note_delivered(change: Change, segment: Segment, rest: list[Segment], *, interrupted: bool) -> None:
     """If the customer wrote while the segment was on its way, they wrote without seeing it."""
+    control = change.control
     if not rest:
-        change.control.refusals = 0
-    if not interrupted and of_kind("question", [segment]) and not of_kind("question", rest):
-        change.control.question_seen = True
+        control.refusals = 0
+    if control.maybe_delivered and (not rest or control.maybe_delivered.text_digest == digest(segment.text)):
+        control.maybe_delivered = None
+    ends_question = not interrupted and bool(of_kind("question", [segment])) and not of_kind("question", rest)
+    control.question_seen |= ends_question
+    control.question_is_last = ends_question
 
 
-def note_refused(change: Change, segment: Segment) -> None:
-    if of_kind("outcome", [segment]):
-        change.control.refusals += 1
+def note_notice(change: Change) -> None:
+    change.control.question_is_last = False
 
 
 def note_handover(change: Change) -> None:
     """A "yes" that follows a person's messages is not meant for the bot's old question."""
-    change.control.question_seen = False
+    change.control.question_seen = change.control.question_is_last = False

@@ -1,0 +1,103 @@
+"""Each run of a writing action leaves an event, and a customer who asks again is not served twice."""
+
+import pytest
+
+from segue.contracts.agent import ActionResult
+from segue.conversation.rules.phrases import LATE_FAILURE, LATE_SUCCESS, NOT_AGAIN
+from tests.support.scene import Crash, Scene, crash
+
+
+def statuses(scene):
+    return [event["status"] for event in scene.events("action")]
+
+
+def slow(scene, seconds, status="succeeded"):
+    """The next action runs out of time, and ends that many seconds later."""
+    ends_at = scene.clock.now() + seconds * 1000
+
+    def wait(limit):
+        scene.clock.sleep(min(limit * 1000, ends_at - scene.clock.now()))
+        return status if scene.clock.now() >= ends_at else "unknown"
+
+    scene.results.append(ActionResult(status="unknown", wait=wait))
+    return scene
+
+
+def test_an_action_leaves_an_event_even_if_a_person_takes_over_meanwhile():
+    scene = Scene()
+    scene.before("action", lambda: scene.mode("HUMAN_ACTIVE"))
+    scene.turn("refund")
+    [event] = scene.events("action")
+    assert (event["action"], event["status"], [event["idempotency_key"]]) == ("refund", "succeeded", scene.action_keys)
+
+
+def test_a_run_that_crashed_leaves_one_too():
+    scene = Scene()
+    scene.before("action", crash)
+    with pytest.raises(Crash):
+        scene.turn("refund")
+    scene.run()
+    assert statuses(scene) == ["unknown", "succeeded"]
+
+
+@pytest.mark.parametrize("channel", ["web", "sms"])
+@pytest.mark.parametrize(("status", "notice"), [("succeeded", LATE_SUCCESS), ("failed", LATE_FAILURE)])
+def test_a_late_result_is_recorded_and_told(channel, status, notice):
+    scene = slow(Scene(channel), 20, status)
+    scene.turn("refund")
+    assert (statuses(scene), scene.listed()) == (["unknown", status], None)
+    assert scene.transcript()[1:] == ["< can't confirm", f"< {notice.en}"]
+
+
+def test_the_reply_keeps_its_pace_while_its_worker_waits_for_the_result():
+    scene = slow(Scene(), 50)
+    scene.say("refund")
+    scene.turn("thanks")
+    first, second, notice = (event["timestamp"] for event in scene.events("bot_message"))
+    assert (second - first, notice - first) == (462, 50_000)
+
+
+def test_until_the_result_is_in_a_second_request_goes_to_a_person():
+    scene = slow(Scene(), 999)
+    scene.turn("refund")
+    assert scene.listed().reason == "action_unknown"
+    scene.wait(7200)
+    scene.turn("refund")
+    assert (scene.transcript()[-2:], len(scene.action_keys)) == ([f"< {NOT_AGAIN.en}", "HUMAN_ACTIVE"], 1)
+    scene.mode("BOT_ACTIVE")
+    scene.turn("refund")
+    assert len(set(scene.action_keys)) == 2
+
+
+def test_going_back_to_the_bot_does_not_lift_that():
+    scene = slow(Scene(), 999)
+    for text in ("refund", "refund", "back to the bot", "refund"):
+        scene.turn(text)
+    assert len(scene.action_keys) == 1
+
+
+@pytest.mark.parametrize("prepare", [lambda s: slow(s, 1), lambda s: s.results.append(ActionResult(status="failed"))])
+def test_the_same_request_after_a_late_or_failed_run_gets_the_same_key_until_it_succeeds(prepare):
+    scene = Scene()
+    prepare(scene)
+    for _ in range(3):
+        scene.turn("refund")
+    first, again, later = scene.action_keys
+    assert first == again != later
+
+
+def test_another_request_gets_another_key():
+    scene = slow(Scene(), 1)
+    scene.turn("refund")
+    scene.slots = {"order": "2"}
+    scene.turn("refund")
+    assert len(set(scene.action_keys)) == 2
+
+
+def test_a_late_result_is_only_recorded_while_a_person_has_the_conversation_and_not_at_all_after_an_erasure():
+    taken, erased = slow(Scene(), 1), slow(Scene(), 1)
+    taken.before("action", lambda: taken.mode("HUMAN_ACTIVE"))
+    erased.before("action", erased.erase)
+    for scene in (taken, erased):
+        scene.turn("refund")
+    assert (statuses(taken), taken.events("bot_message"), statuses(erased)) == (["unknown", "succeeded"], [], [])
