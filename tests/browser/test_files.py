@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from segue_console import STATIC
+
 APP = Path(__file__).parents[2] / "functions/console/app.py"
 
 
@@ -35,7 +37,7 @@ def test_files_are_zipped_for_clients_that_accept_it(get, accepted, zipped):
     answer = get("/assets/words.js", {"accept-encoding": accepted})
     assert ("content-encoding" in answer["headers"]) == zipped
     text = gzip.decompress(b64decode(answer["body"])).decode() if zipped else answer["body"]
-    assert text == (APP.parent / "static/assets/words.js").read_text(encoding="utf-8")
+    assert text == (STATIC / "assets/words.js").read_text(encoding="utf-8")
 
 
 def test_an_unchanged_file_is_not_sent_again(get):
