@@ -2,4 +2,4 @@
 
 
 class CommandError(Exception):
-    """Something that the user can put right. `segue` prints the message and exits with 1."""
+    """A problem that the user can fix. `segue` prints the message and exits with 1."""

@@ -16,13 +16,14 @@ COMMANDS = {
     "graph": "draw a bot's flows as Mermaid",
     "serve": "run the whole stack on this machine",
     "build": "build a Lambda layer; `sam build` calls this",
+    "events": "write the sample events for `sam local invoke`, and prepare an emulator for them",
     "redrive": "send the reports in the dead-letter queue again",
     "replay": "report events again from the table",
 }
 
 
 class _Version(argparse.Action):
-    """argparse's own version action needs the text beforehand, and looking it up would slow every command."""
+    """Looks up the version only when asked. argparse's own action needs it in advance, which slows every command."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         print("segue", import_module("importlib.metadata").version("segue"))
@@ -52,7 +53,7 @@ def main(argv: list[str] | None = None) -> int:
         status: int = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python flushes once more on its way out.
+        # The program reading the output, such as `head`, has exited. Stop Python's last flush from failing too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (CommandError, OSError) as error:

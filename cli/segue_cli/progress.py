@@ -1,11 +1,11 @@
-"""A line that says how far a long command has got."""
+"""Shows the progress of a long command."""
 
 import sys
 from typing import Self
 
 
 class Progress:
-    """A terminal sees one line change. A pipe gets a line for each step."""
+    """In a terminal, one line is updated. In a pipe, each step prints a new line."""
 
     def __enter__(self) -> Self:
         return self

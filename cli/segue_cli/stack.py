@@ -1,4 +1,4 @@
-"""A running stack, local or deployed, as the commands that operate on it see it."""
+"""Gives commands access to the tables and queues of a running stack, local or on AWS."""
 
 import argparse
 import json
@@ -48,7 +48,7 @@ class Stack:
 
     @cached_property
     def services(self) -> list[Service]:
-        """Those that the stack has a URL for."""
+        """The services whose URL is set in the stack's parameters."""
         [described] = self.client("cloudformation").describe_stacks(StackName=self.name)["Stacks"]
         values = {each["ParameterKey"]: each["ParameterValue"] for each in described["Parameters"]}
         return [service for service in SERVICES if values.get(f"{service.title()}Url")]
@@ -84,13 +84,13 @@ def add_stack_options(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def stack_from(args: argparse.Namespace) -> Iterator[Stack]:
     try:
-        yield _chosen(args)
+        yield _connect(args)
     except (BotoCoreError, ClientError) as error:
         raise CommandError(str(error)) from None
 
 
-def _chosen(args: argparse.Namespace) -> Stack:
-    """Only --stack ever leads to AWS."""
+def _connect(args: argparse.Namespace) -> Stack:
+    """Connects to AWS only if --stack is given."""
     if args.stack:
         # The AWS CLI prefers this variable, and boto3 does not read it.
         return Stack(args.stack, boto3.Session(region_name=os.environ.get("AWS_REGION") or None))

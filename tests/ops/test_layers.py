@@ -1,5 +1,6 @@
 import ast
 import re
+import subprocess
 import sys
 import zipfile
 from importlib.metadata import packages_distributions
@@ -10,7 +11,7 @@ from segue_cli import layers
 from segue_cli.bot.loading import load_bot
 from segue_cli.errors import CommandError
 from segue_cli.main import main
-from segue_cli.project import ROOT
+from segue_cli.project import CORE_LOCK, ROOT
 
 
 def pins(name):
@@ -42,15 +43,15 @@ def write_bot(tmp_path, monkeypatch):
     def write(requirements, encoding="utf-8"):
         text = f"--no-index\n--find-links ../wheels\n{requirements}\n"
         (tmp_path / "bot/requirements.txt").write_text(text, encoding=encoding)
-        layers.write_bot(load_bot(tmp_path / "bot", needs_flows=False), tmp_path / "python")
+        layers.write_bot(load_bot(tmp_path / "bot", needs_flows=False), tmp_path / "python", ROOT / CORE_LOCK)
         return tmp_path / "python"
 
     return write
 
 
 def test_the_core_layer_lists_exactly_what_is_imported():
-    files = [*ROOT.glob("layers/core/segue/**/*.py"), *ROOT.glob("functions/*/*.py")]
-    modules = {name for file in files for name in imported(file)} - sys.stdlib_module_names - {"segue"}
+    files = [*ROOT.glob("layers/core/segue*/**/*.py"), *ROOT.glob("functions/*/*.py")]
+    modules = {name for file in files for name in imported(file)} - sys.stdlib_module_names - {"segue", "segue_console"}
     owners = packages_distributions()
     # The boto3 stubs are imported only for type checking.
     needed = {owners[name][0].replace("_", "-") for name in modules if not name.startswith("mypy_boto3")}
@@ -83,8 +84,15 @@ def test_a_bot_with_no_requirements_runs_no_installer(tmp_path, monkeypatch):
     monkeypatch.delattr(layers, "subprocess")
     (tmp_path / "bot").mkdir()
     (tmp_path / "bot/requirements.txt").write_bytes(b"# none\r\n\r\n  # at all\r\n")
-    layers.write_bot(load_bot(tmp_path / "bot", needs_flows=False), tmp_path / "python")
+    layers.write_bot(load_bot(tmp_path / "bot", needs_flows=False), tmp_path / "python", ROOT / CORE_LOCK)
     assert [path.name for path in (tmp_path / "python").iterdir()] == ["segue_bot"]
+
+
+def test_the_console_function_imports_only_the_standard_library():
+    # -S hides every installed package.
+    command = [sys.executable, "-S", "-c", "import app, sys; assert 'segue' not in sys.modules"]
+    environment = {"PYTHONPATH": str(ROOT / "layers/core"), "WEBSOCKET_URL": "wss://sockets.example/live"}
+    subprocess.run(command, cwd=ROOT / "functions/console", env=environment, check=True)
 
 
 def test_a_build_leaves_an_existing_folder_alone(tmp_path, capsys):

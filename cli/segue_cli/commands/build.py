@@ -10,7 +10,8 @@ import yaml
 from segue_cli import layers
 from segue_cli.bot.options import add_bot_options, bot_from
 from segue_cli.errors import CommandError
-from segue_cli.project import ROOT
+from segue_cli.project import CORE_LOCK, TEMPLATE
+from segue_cli.project_checks import checked_root
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,21 +24,22 @@ def run(args: argparse.Namespace) -> int:
     out = args.out / "python"
     if out.exists():
         raise CommandError(f"{out} exists already; remove it, or give another folder")
-    target = _target(ROOT / "template.yaml")
+    root = checked_root()
+    target = _target(root / TEMPLATE)
     if args.layer == "core":
-        layers.write_core(out, target)
+        layers.write_core(out, root / CORE_LOCK, target)
         return 0
     # Whether an HTTP agent answers is not known until the stack is deployed.
     bot = bot_from(args, needs_flows=False)
     if not bot.config.flows:
         print("segue: the bot has no flows, so deploy it with an AgentUrl", file=sys.stderr)
-    layers.write_bot(bot, out, target)
+    layers.write_bot(bot, out, root / CORE_LOCK, target)
     return 0
 
 
 def _target(template: Path) -> layers.Target:
-    """SAM tells a makefile neither, and a second place to name them could disagree with the first."""
-    # The base loader passes over CloudFormation's tags.
+    """Reads the runtime and the architecture from the template, because SAM does not pass them to a makefile."""
+    # BaseLoader ignores CloudFormation's tags, such as !Ref.
     function = yaml.load(template.read_bytes(), yaml.BaseLoader)["Globals"]["Function"]
     python, architectures = function["Runtime"], function.get("Architectures", ["x86_64"])
     if architectures not in [[name] for name in layers.PLATFORMS]:

@@ -4,8 +4,7 @@ import argparse
 import shlex
 from pathlib import Path
 
-from segue_cli import scaffold
-from segue_cli.errors import CommandError
+from segue_cli import project_checks, scaffold
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,12 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.upgrade:
-        if conflicts := scaffold.upgrade(args.project):
-            lines = (f"  {args.project / name}{scaffold.BESIDE}" for name in conflicts)
-            advice = "upgraded, except for files that you have edited. Merge these into yours before you deploy:"
-            raise CommandError("\n".join([advice, *lines]))
-        print(f"Upgraded Segue in {args.project}. Run `segue test`, then `sam build` and `sam deploy`.")
-        return 0
+        return _upgrade(args.project)
     for name in scaffold.create(args.project):
         print(f"Kept your {name}.")
     print(
@@ -32,3 +26,15 @@ def run(args: argparse.Namespace) -> int:
   sam build && sam deploy --guided   # deploy it to AWS"""
     )
     return 0
+
+
+def _upgrade(project: Path) -> int:
+    """Exits with 1 while the user has work to do."""
+    for name, note in scaffold.upgrade(project).items():
+        print(f"{name} {note}.")
+    files = scaffold.segue_files()
+    to_do = project_checks.blocking_problems(project, files) + project_checks.unused_edits(project)
+    next_step = "Before you deploy, deal with the files below." if to_do else "Run `segue test`, then `sam build`."
+    kept = project_checks.other_kept_files(project, files)
+    print(f"Upgraded Segue in {project}. {next_step}", *to_do, *kept, sep="\n\n")
+    return 1 if to_do else 0

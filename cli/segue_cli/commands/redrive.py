@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with stack_from(args) as stack, Progress() as progress:
         sqs, url = stack.client("sqs"), stack.resources["ReportDeadLetters"]
-        # A report that is refused again comes back here, so this stops at the number that were waiting.
+        # A report that fails again returns to this queue. To avoid a loop, move only as many as are waiting now.
         waiting, moved = stack.waiting("ReportDeadLetters"), 0
         progress.show("Moved 0 reports")
         # After a short wait, SQS may answer with nothing although messages are there.

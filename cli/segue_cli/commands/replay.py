@@ -1,4 +1,4 @@
-"""`segue replay`: puts commits through the relay again, which reports them and mends the handover list."""
+"""`segue replay`: runs the relay on stored commits again, to report them and to repair the handover list."""
 
 import argparse
 import re
@@ -17,14 +17,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_stack_options(parser)
     parser.add_argument(
         "--since",
-        type=moment,
+        type=parse_time,
         required=True,
         metavar="TIME",
         help="an age such as 90m, 2h or 7d; a time such as 2027-01-31T09:00Z; or Unix milliseconds",
     )
 
 
-def moment(text: str) -> int:
+def parse_time(text: str) -> int:
     """Unix milliseconds. A time with no zone is local."""
     if age := re.fullmatch(r"([0-9]+)([smhd])", text):
         return int(time.time() - int(age[1]) * SECONDS[age[2]]) * 1000

@@ -1,7 +1,7 @@
-"""`segue serve`: prepares the stack, then watches over the process that runs it.
+"""`segue serve`: prepares the stack, then monitors the process that runs it.
 
 The emulator runs in a process group of its own, with every worker that it starts. It stops when its standard input
-closes, so it saves and leaves nothing behind however this process ends, `kill -9` included.
+closes. That happens whenever this process ends, even by `kill -9`, so the emulator always saves and cleans up.
 """
 
 import argparse
@@ -43,6 +43,8 @@ from segue_cli.local.layout import (
     sealed_environment,
     write_private,
 )
+from segue_cli.project import CORE_LOCK, TEMPLATE
+from segue_cli.project_checks import checked_root
 
 SERVICES = {
     "agent": "your own HTTP agent, in place of the bot's flows",
@@ -51,7 +53,7 @@ SERVICES = {
     "status": "is told of each handover and hand-back",
 }
 STOP_SECONDS = 20
-# How long a run that has just been killed may still need its data folder.
+# How long to wait for the data folder, in case a run that was just killed is still saving.
 LAST_SAVE_SECONDS = 3
 
 
@@ -75,29 +77,31 @@ def run(args: argparse.Namespace) -> int:
     stop = Event()
     for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(signum, lambda *_: stop.set())
+    root = checked_root()
     bot = bot_from(args, needs_flows=not args.agent_url)
     with ExitStack() as cleanup:
-        data, lock = args.data.resolve(), cleanup.enter_context(_claim(args.data))
-        front, aws = cleanup.enter_context(_listen(args.port)), cleanup.enter_context(_listen(0))
+        data, lock = args.data.resolve(), cleanup.enter_context(_lock_data_folder(args.data))
+        public, aws = cleanup.enter_context(_listen(args.port)), cleanup.enter_context(_listen(0))
         if args.ready_file:
             args.ready_file.parent.mkdir(parents=True, exist_ok=True)
-            # A script that waits for the file must not find the last run's.
+            # A script that waits for the file must not find the one from the previous run.
             args.ready_file.unlink(missing_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix="segue-"))
         cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
         launch = Launch(
+            root=root,
             data=data,
             scratch=scratch,
             parameters={f"{name.title()}Url": getattr(args, f"{name}_url") for name in SERVICES}
             | {"AllowedOrigins": args.allowed_origins},
             secrets=_secrets(args.secrets, data / KEYS_FILE),
-            front_fd=front.fileno(),
+            public_fd=public.fileno(),
             aws_fd=aws.fileno(),
         )
-        print("Starting the stack...", flush=True)
-        emulator = _start(launch, aws.getsockname()[1], lock, cleanup)
-        layers.write_core(scratch / "CoreLayer/python")
-        layers.write_bot(bot, scratch / "BotLayer/python")
+        print(f"Starting the stack in {root / TEMPLATE}...", flush=True)
+        emulator = _start_emulator(launch, aws.getsockname()[1], lock, cleanup)
+        layers.write_core(scratch / "CoreLayer/python", root / CORE_LOCK)
+        layers.write_bot(bot, scratch / "BotLayer/python", root / CORE_LOCK)
         assert emulator.stdin
         emulator.stdin.write(launch.model_dump_json().encode() + b"\n")
         emulator.stdin.flush()
@@ -118,7 +122,7 @@ def _url(text: str) -> str:
 
 
 def _origins(text: str) -> str:
-    """Browsers send an origin in just this form, so any other would never match."""
+    """Accepts only the form in which browsers send an origin. Any other form would never match."""
     origins = text.replace(",", " ").split()
     for origin in origins:
         if not re.fullmatch(r"\*|https?://[a-z0-9.-]+(:[0-9]+)?", origin):
@@ -129,7 +133,7 @@ def _origins(text: str) -> str:
 
 
 @contextmanager
-def _claim(folder: Path) -> Iterator[IO[str]]:
+def _lock_data_folder(folder: Path) -> Iterator[IO[str]]:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = (folder / "lock").open("w")
@@ -151,13 +155,14 @@ def _listen(port: int) -> socket.socket:
         raise CommandError(f"cannot listen on port {port} ({error}); give another --port, or 0 for any") from None
 
 
-def _secrets(given: Path | None, kept: Path) -> LocalSecrets:
+def _secrets(given: Path | None, generated: Path) -> LocalSecrets:
     """Generated keys stay the same from run to run, so that clients and open consoles keep working."""
-    if not kept.exists():
+    if not generated.exists():
         signing = "whsec_" + b64encode(secrets.token_bytes(33)).decode()
-        write_private(kept, LocalSecrets(api_key=secrets.token_hex(24), signing_secret=signing).model_dump_json())
+        keys = LocalSecrets(api_key=secrets.token_hex(24), signing_secret=signing)
+        write_private(generated, keys.model_dump_json())
     chosen = {name: value for name, value in _read_secrets(given) if value} if given else {}
-    return _read_secrets(kept).model_copy(update=chosen)
+    return _read_secrets(generated).model_copy(update=chosen)
 
 
 def _read_secrets(file: Path) -> LocalSecrets:
@@ -167,7 +172,7 @@ def _read_secrets(file: Path) -> LocalSecrets:
         raise CommandError(f"{file}: {explain(error) if isinstance(error, ValidationError) else error}") from None
 
 
-def _start(launch: Launch, aws_port: int, lock: IO[str], cleanup: ExitStack) -> "subprocess.Popen[bytes]":
+def _start_emulator(launch: Launch, aws_port: int, lock: IO[str], cleanup: ExitStack) -> "subprocess.Popen[bytes]":
     options = {
         "GATEWAY_PORT": str(aws_port),
         "AWS_ENDPOINT_URL": f"http://127.0.0.1:{aws_port}",
@@ -177,7 +182,7 @@ def _start(launch: Launch, aws_port: int, lock: IO[str], cleanup: ExitStack) -> 
         "MINISTACK_HOST": "127.0.0.1",
         "IOT_MTLS_ENABLED": "0",
         "SFTP_ENABLED": "0",
-        # At boot it would remove another ministack's containers.
+        # Hide Docker. When ministack starts, it removes the containers of any other ministack.
         "DOCKER_HOST": f"unix://{launch.scratch}/no-docker.sock",
         "STATE_DIR": str(launch.scratch / "state"),
         "S3_DATA_DIR": str(launch.scratch / "s3"),
@@ -190,8 +195,8 @@ def _start(launch: Launch, aws_port: int, lock: IO[str], cleanup: ExitStack) -> 
         [sys.executable, "-P", "-m", "segue_cli.local.emulator"],
         stdin=subprocess.PIPE,
         env=sealed_environment() | options,
-        # With the lock, so that the folder stays claimed until the last save.
-        pass_fds=(launch.front_fd, launch.aws_fd, lock.fileno()),
+        # Pass the lock too, so that the data folder stays locked until the last save.
+        pass_fds=(launch.public_fd, launch.aws_fd, lock.fileno()),
         start_new_session=True,
     )
 
@@ -207,7 +212,7 @@ def _start(launch: Launch, aws_port: int, lock: IO[str], cleanup: ExitStack) -> 
 
 
 def _announce(ready: Ready, args: argparse.Namespace) -> None:
-    # A fragment is never sent to a server, and no other page can read it.
+    # The key goes after the #. Browsers never send that part to a server, and other pages cannot read it.
     console = f"{ready.url}/#key={quote(ready.api_key)}"
     print(
         f"""

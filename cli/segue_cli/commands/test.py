@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _chosen_files(bot: Bot, bots: list[Bot], named: list[Path]) -> list[Path]:
-    """A named file runs in the languages that it belongs to. One from elsewhere runs in the first."""
+    """A file in the bot's tests/ runs in its own languages. Any other file runs in the bot's first language."""
     if not named:
         return bot.test_files()
     known = {file for each in bots for file in each.test_files()}
@@ -94,7 +94,7 @@ def _play_all(bot: Bot, cases: list[_Case]) -> Iterator[bool]:
         player = Player(bot.settings, agent, actions)
         failure = _play(player, case)
         print(f"{'FAIL' if failure else 'ok':<5}[{bot.settings.language}] {case.script.name}", flush=True)
-        # A test can pass over an action that raised, and its author should still hear of it.
+        # Show an action's exception even if the test passed.
         if details := failure or "\n".join(player.faults):
             print(indent(details, " " * 5))
         yield not failure

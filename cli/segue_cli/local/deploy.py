@@ -1,4 +1,4 @@
-"""Deploys template.yaml on the emulator, doing by hand the few things that `sam deploy` or AWS would do."""
+"""Deploys template.yaml on the emulator, and does the steps that `sam deploy` or AWS would otherwise do."""
 
 import json
 import re
@@ -8,21 +8,38 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import yaml
 from samtranslator.yaml_helper import yaml_parse  # type: ignore[import-untyped]
 
 from segue.contracts.base import Json
 from segue_cli.errors import CommandError
 from segue_cli.local.layout import HTTP_API_ID, SOCKET_API_ID, SOCKET_STAGE, WARM_WORKERS, Launch, LocalSecrets
-from segue_cli.project import ROOT
+from segue_cli.project import TEMPLATE
 from segue_cli.stack import Stack
 
 BUCKET = "segue-artifacts"
+# The local stack finds these by name, so a project must not rename or remove them.
+_NEEDED_RESOURCES = (
+    *("HttpApi", "WebSocketApi", "LogTable", "DirectoryTable", "ReportQueue", "ReportDeadLetters", "CheckQueue"),
+    *("ReplyMachine", "RelayFunction", "FunctionLogs", "ApiKeySecret", "SigningSecret", "IntegrationsSecret"),
+)
 
 
-def deploy(stack: Stack, launch: Launch, front_port: int) -> None:
-    template: Json = yaml_parse((ROOT / "template.yaml").read_text(encoding="utf-8"))
-    _package(stack, template, launch.scratch)
-    _point_at_loopback(stack, template, front_port)
+def read_template(root: Path) -> Json:
+    try:
+        template: Json = yaml_parse((root / TEMPLATE).read_text(encoding="utf-8"))
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise CommandError(f"cannot read {root / TEMPLATE}: {error}") from None
+    resources = template.get("Resources") if isinstance(template, dict) else None
+    if missing := [name for name in _NEEDED_RESOURCES if name not in (resources or {})]:
+        raise CommandError(f"{root / TEMPLATE} must have these resources to run locally: {', '.join(missing)}")
+    return template
+
+
+def deploy(stack: Stack, launch: Launch, public_port: int) -> None:
+    template = read_template(launch.root)
+    _package(stack, template, launch)
+    _point_at_loopback(stack, template, public_port)
     cloudformation = stack.client("cloudformation")
     cloudformation.create_stack(
         StackName=stack.name,
@@ -41,7 +58,7 @@ def deploy(stack: Stack, launch: Launch, front_port: int) -> None:
 
 
 def warm(stack: Stack, api_key: str) -> None:
-    """Starts workers with calls that change nothing. Calls that overlap get a worker each."""
+    """Starts workers with calls that change nothing. The calls run at the same time, so each starts a worker."""
     lambdas = stack.client("lambda")
     request = {"headers": {"authorization": f"Bearer {api_key}"}, "rawQueryString": "sender_id=-"}
     events = {
@@ -57,20 +74,23 @@ def warm(stack: Stack, api_key: str) -> None:
         if "FunctionError" in answer:
             raise CommandError(f"{name} does not start: {json.load(answer['Payload']).get('errorMessage')}")
 
-    names = [name for name, count in WARM_WORKERS.items() for _ in range(count)]
+    names = [name for name, count in WARM_WORKERS.items() if name in stack.resources for _ in range(count)]
     with ThreadPoolExecutor(len(names)) as pool:
         list(pool.map(invoke, names))
 
 
-def _package(stack: Stack, template: Json, scratch: Path) -> None:
+def _package(stack: Stack, template: Json, launch: Launch) -> None:
     stack.client("s3").create_bucket(Bucket=BUCKET)
     for name, resource in template["Resources"].items():
         properties = resource.get("Properties", {})
         for key in properties.keys() & {"CodeUri", "ContentUri", "DefinitionUri"}:
-            # The layers have been built in the scratch folder.
-            source = scratch / name if key == "ContentUri" else ROOT / properties[key]
-            file = Path(shutil.make_archive(str(scratch / name), "zip", source)) if source.is_dir() else source
-            properties[key] = f"s3://{BUCKET}/{_upload(stack, file.name, file.read_bytes())}"
+            # Segue's layers have been built in the scratch folder. Everything else is uploaded as it is.
+            built = launch.scratch / name
+            source = built if key == "ContentUri" and built.exists() else launch.root / str(properties[key])
+            if not source.exists():
+                raise CommandError(f"{TEMPLATE}: the {key} of {name} must be a local path, and {source} does not exist")
+            file = Path(shutil.make_archive(str(built), "zip", source)) if source.is_dir() else source
+            properties[key] = f"s3://{BUCKET}/{_upload(stack, name + file.suffix, file.read_bytes())}"
 
 
 def _upload(stack: Stack, key: str, body: bytes) -> str:
@@ -79,19 +99,19 @@ def _upload(stack: Stack, key: str, body: bytes) -> str:
 
 
 def _as_json(template: Json) -> bytes:
-    """Allows for two places where the emulator's role checks differ from AWS's."""
+    """Works around two places where the emulator's role checks differ from AWS's."""
     # A Ref to a secret gives its ARN on AWS, and here its name, which no policy matches.
     text = re.sub(r'\{"Ref": "(\w+Secret)"\}', r'{"Fn::GetAtt": ["\1", "Id"]}', json.dumps(template))
     # On AWS, sqs:SendMessage also allows SendMessageBatch.
     return text.replace('"sqs:SendMessage"', '"sqs:SendMessage*"').encode()
 
 
-def _point_at_loopback(stack: Stack, template: Json, front_port: int) -> None:
-    """The template's WebSocket addresses name amazonaws.com."""
+def _point_at_loopback(stack: Stack, template: Json, public_port: int) -> None:
+    """Replaces the template's WebSocket addresses, which are on amazonaws.com, with local ones."""
     template["Resources"]["WebSocketApi"]["Properties"]["Tags"] = {"ms-custom-id": SOCKET_API_ID}
     addresses = {
         "CONNECTIONS_URL": f"{stack.endpoint_url}/_aws/execute-api/{SOCKET_API_ID}/{SOCKET_STAGE}",
-        "WEBSOCKET_URL": f"ws://127.0.0.1:{front_port}/{SOCKET_STAGE}",
+        "WEBSOCKET_URL": f"ws://127.0.0.1:{public_port}/{SOCKET_STAGE}",
     }
     for resource in template["Resources"].values():
         variables = resource.get("Properties", {}).get("Environment", {}).get("Variables", {})
@@ -99,7 +119,7 @@ def _point_at_loopback(stack: Stack, template: Json, front_port: int) -> None:
 
 
 def _create_http_api(stack: Stack, template: Json, allowed_origins: str) -> None:
-    """The emulator makes no routes from SAM's HttpApi events, and no CORS rules."""
+    """Creates the routes and the CORS rules, because the emulator ignores them in a SAM template."""
     gateway, options = stack.client("apigatewayv2"), dict[str, Any]()
     if allowed_origins:
         _, cors, _ = template["Resources"]["HttpApi"]["Properties"]["CorsConfiguration"]["Fn::If"]

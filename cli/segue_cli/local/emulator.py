@@ -27,7 +27,8 @@ from segue_cli.local.layout import JOURNAL_FILE, LOG_FILE, READY_FILE, Launch, R
 from segue_cli.stack import Stack
 
 SAVE_SECONDS = 0.25
-SAVES_PER_CHORE = 4
+# Logs are collected, and finished reports noted, once in this many saves.
+SAVES_PER_CLEANUP = 4
 
 
 def main() -> None:
@@ -40,7 +41,7 @@ def main() -> None:
         sys.stdin.buffer.read()
         stop.set()
         if not serving.is_set():
-            _end(launch)  # There is nothing to save yet.
+            _exit_with_workers(launch)  # There is nothing to save yet.
 
     Thread(target=stop_at_end_of_input, daemon=True).start()
     try:
@@ -50,24 +51,24 @@ def main() -> None:
     except BaseException:
         traceback.print_exc()
     finally:
-        _end(launch)
+        _exit_with_workers(launch)
 
 
-def _end(launch: Launch) -> None:
+def _exit_with_workers(launch: Launch) -> None:
     try:
         (launch.data / READY_FILE).unlink(missing_ok=True)
-        # Each worker has a copy of the layers. Removing them can take seconds, which no worker should outlive.
+        # Removing each worker's copy of the layers can take seconds. Another process does it, so the workers stop now.
         subprocess.Popen(["rm", "-rf", launch.scratch], start_new_session=True, stderr=subprocess.DEVNULL)
     finally:
         os.killpg(0, signal.SIGKILL)
 
 
 def _run(launch: Launch, serving: Event, stop: Event) -> None:
-    front_port = _port(launch.front_fd)
-    gateway = LocalGateway(ministack, front_port, launch.parameters["AllowedOrigins"].split(","))
+    public_port = _port(launch.public_fd)
+    gateway = LocalGateway(ministack, public_port, launch.parameters["AllowedOrigins"].split(","))
     _serve(gateway, launch)
     stack = Stack.local(f"http://127.0.0.1:{_port(launch.aws_fd)}")
-    deploy(stack, launch, front_port)
+    deploy(stack, launch, public_port)
     _issue_credentials(stack)
     journal, logs = Journal(stack, launch.data / JOURNAL_FILE), FunctionLogs(stack, launch.data / LOG_FILE)
     journal.restore()
@@ -78,7 +79,7 @@ def _run(launch: Launch, serving: Event, stop: Event) -> None:
     journal.resume()
     gateway.ready = True
     ready = Ready(
-        url=f"http://127.0.0.1:{front_port}",
+        url=f"http://127.0.0.1:{public_port}",
         api_key=api_key,
         signing_secret="whsec_" + signing.removeprefix("whsec_"),
         aws_endpoint=stack.endpoint_url or "",
@@ -90,17 +91,17 @@ def _run(launch: Launch, serving: Event, stop: Event) -> None:
         journal.save()
         if stopping:
             return
-        if saves % SAVES_PER_CHORE == 0:
+        if saves % SAVES_PER_CLEANUP == 0:
             journal.note_reported()
             logs.collect()
 
 
 def _serve(gateway: Any, launch: Launch) -> None:
-    # Each worker takes three pipes and a few connections, and macOS starts with 256 files.
+    # Each worker takes three pipes and a few connections, and macOS allows only 256 open files by default.
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (8192, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     config = Config.from_mapping(
-        bind=[f"fd://{launch.front_fd}", f"fd://{launch.aws_fd}"],
+        bind=[f"fd://{launch.public_fd}", f"fd://{launch.aws_fd}"],
         keep_alive_timeout=75,
         backlog=512,
         loglevel="WARNING",
@@ -110,7 +111,7 @@ def _serve(gateway: Any, launch: Launch) -> None:
 
 
 def _issue_credentials(stack: Stack) -> None:
-    """Left to the first workers, this changes an unlocked table while others read it, and their start fails."""
+    """Issues credentials one at a time. The emulator has no lock for this, so workers that start together fail."""
     for function in stack.client("lambda").list_functions()["Functions"]:
         execution_credentials(function)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from segue_cli.stack import Stack
 
-# The emulator's search slows as its log group grows, so a full group is emptied at a quiet moment.
+# The emulator's search slows as its log group grows. Above this size, the group is emptied when no lines arrive.
 MAX_KEPT_LINES = 5000
-_ROUTINE = ("START ", "END ", "REPORT ", '{"level":"INFO"', '{"_aws"')
+_NOT_WARNINGS = ("START ", "END ", "REPORT ", '{"level":"INFO"', '{"_aws"')
 
 
 class FunctionLogs:
@@ -26,7 +26,7 @@ class FunctionLogs:
         self._since, self._kept = until + 1, self._kept + len(lines)
         self._file.write("".join(f"{line}\n" for line in lines))
         for line in lines:
-            if not line.startswith(_ROUTINE):
+            if not line.startswith(_NOT_WARNINGS):
                 print(line, file=sys.stderr, flush=True)
         if not lines and self._kept > MAX_KEPT_LINES:
             self._logs.delete_log_group(logGroupName=self._group)

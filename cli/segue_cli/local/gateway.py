@@ -1,4 +1,4 @@
-"""Stands between the emulator and everything else. Left open, it would run code for any web page that asked."""
+"""Filters every request to the emulator. Without this filter, any web page could make the emulator run code."""
 
 import json
 from asyncio import Semaphore
@@ -16,36 +16,36 @@ _LOOPBACK_NAMES = (b"127.0.0.1", b"localhost")
 
 
 class LocalGateway:
-    """The front port leads to the stack's two APIs and nowhere else. The AWS port is closed to browsers."""
+    """The public port leads to the stack's two APIs and nowhere else. The AWS port is closed to browsers."""
 
-    def __init__(self, emulator: App, front_port: int, allowed_origins: list[str]) -> None:
-        self._emulator, self._front_port = emulator, front_port
+    def __init__(self, emulator: App, public_port: int, allowed_origins: list[str]) -> None:
+        self._emulator, self._public_port = emulator, public_port
         self._origins = {origin.encode() for origin in allowed_origins}
         self._workers = {function: Semaphore(count) for function, count in WARM_WORKERS.items()}
         self.ready = False
-        # Once closing, only the journal is served, so that nothing is committed after its last read.
+        # While closing, only the journal's reads are served, so that nothing is committed after the last save.
         self.closing = False
 
     async def __call__(self, scope: Message, receive: Any, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._emulator(scope, receive, send)
         headers = dict(scope["headers"])
-        front = scope["server"][1] == self._front_port
-        # A page that points its own name at 127.0.0.1 still sends that name.
+        public = scope["server"][1] == self._public_port
+        # Stops DNS rebinding: a site whose name resolves to 127.0.0.1 still sends its own name as the Host.
         if headers.get(b"host", b"").partition(b":")[0] not in _LOOPBACK_NAMES:
             return await _refuse(scope, send, 403, "Host: must be 127.0.0.1 or localhost")
-        if not front and (b"origin" in headers or b"sec-fetch-site" in headers):
+        if not public and (b"origin" in headers or b"sec-fetch-site" in headers):
             return await _refuse(scope, send, 403, "the emulator's own port is closed to browsers")
-        journal = not front and headers.get(b"x-amz-target", b"").startswith(b"DynamoDBStreams")
-        if (self.closing and not journal) or (front and not self.ready):
+        from_journal = not public and headers.get(b"x-amz-target", b"").startswith(b"DynamoDBStreams")
+        if (self.closing and not from_journal) or (public and not self.ready):
             return await _refuse(scope, send, 503, "the stack is starting or stopping")
-        if front:
-            async with self._turn_at_a_worker(scope):
+        if public:
+            async with self._wait_for_worker(scope):
                 return await self._to_api(scope, receive, send, headers.get(b"origin"))
         return await self._emulator(scope, receive, send)
 
-    def _turn_at_a_worker(self, scope: Message) -> AbstractAsyncContextManager[None]:
-        """Quick calls queue for the warm workers. The emulator would start one for each, and fifty swamp a laptop."""
+    def _wait_for_worker(self, scope: Message) -> AbstractAsyncContextManager[None]:
+        """Makes short calls wait for a warm worker. Otherwise each starts a new worker, which overloads a laptop."""
         if scope["type"] == "websocket" or scope["path"] == "/v1/human-messages":
             return nullcontext()
         if scope["path"] == "/v1/messages":
@@ -67,7 +67,7 @@ class LocalGateway:
         else:
             prefix = f"/_aws/execute-api/{HTTP_API_ID}/$default"
             path, raw_path = prefix + scope["path"], prefix.encode() + scope["raw_path"]
-        # With no type a body reaches its function byte for byte. As text, what is not UTF-8 would be replaced unseen.
+        # Remove the content type, so that the emulator passes the body unchanged and does not replace invalid UTF-8.
         headers = [pair for pair in scope["headers"] if pair[0] != b"content-type"]
         request = {**scope, "path": path, "raw_path": raw_path, "headers": headers}
         await self._emulator(request, receive, without_wildcard_cors)

@@ -1,4 +1,4 @@
-"""What the `segue serve` process and the emulator's process agree on."""
+"""The names, files and messages that `segue serve` shares with the emulator's process."""
 
 import os
 from pathlib import Path
@@ -20,10 +20,10 @@ HTTP_API_ID = "seguehttp"
 SOCKET_API_ID = "seguelive"
 SOCKET_STAGE = "live"
 
-# Started before the stack is called ready. A cold worker takes a second or so, which would show in the pauses.
+# These workers start before the stack is ready. Starting one later takes about a second, which would delay a reply.
 WARM_WORKERS = {"ReplyFunction": 10, "IngestFunction": 3, "ApiFunction": 3, "SocketFunction": 1, "ConsoleFunction": 2}
 
-# As on AWS, functions see nothing else of the shell: no credentials, no proxy, no emulator option.
+# The only variables that functions get from the shell. They get no credentials, proxy or emulator option.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "PYTHONPATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "LD_LIBRARY_PATH")
 _NO_ACCOUNT = {
     "AWS_ACCESS_KEY_ID": "test",
@@ -46,12 +46,14 @@ class LocalSecrets(Integrations):
 class Launch(Model):
     """Sent to the emulator's process as one line on its standard input."""
 
+    # The folder that holds template.yaml.
+    root: Path
     data: Path
     scratch: Path
     parameters: dict[str, str]
     secrets: LocalSecrets
     # Listening sockets: the one that users call, and the emulator's own.
-    front_fd: int
+    public_fd: int
     aws_fd: int
 
 
@@ -68,14 +70,14 @@ def sealed_environment() -> dict[str, str]:
 
 
 def isolate() -> None:
-    """Takes the shell's AWS profile and credentials out of this process."""
+    """Removes the shell's AWS profile and credentials from this process."""
     sealed = sealed_environment()
     os.environ.clear()
     os.environ.update(sealed)
 
 
 def write_private(path: Path, text: str) -> None:
-    """Readable by the owner alone, and never seen half written."""
+    """Writes a file that only its owner can read. It is replaced in one step, so no reader sees half of it."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     draft.touch(mode=0o600)
     draft.write_text(text, encoding="utf-8")

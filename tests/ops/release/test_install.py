@@ -7,7 +7,7 @@ import pytest
 
 from segue_cli.project import ROOT
 from tests.ops.release.shell import UV, run
-from tests.support.serving import eventually, serve
+from tests.support.serving import SEGUE, eventually, serve
 
 LITTER = ("layers/bot/.env", "layers/bot/prod.env", "functions/api/__pycache__/app.pyc", "cli/segue_cli/.DS_Store")
 
@@ -29,10 +29,23 @@ def wheel(clone):
     return next(clone.glob("dist/*.whl"))
 
 
+def test_a_projects_wheel_has_the_same_files_and_installs_the_segue_that_made_it(wheel, tmp_path):
+    def files(path):
+        return {name for name in zipfile.ZipFile(path).namelist() if ".dist-info/" not in name}
+
+    run(SEGUE, "init", tmp_path / "shop")
+    [kept] = tmp_path.glob("shop/layers/core/*.whl")
+    assert files(kept) == files(wheel)
+    run("python3.13", "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", kept)
+    run(tmp_path / "venv/bin/segue", "init", tmp_path / "twin")
+    assert (tmp_path / "twin/layers/core" / kept.name).read_bytes() == kept.read_bytes()
+
+
 def test_the_wheel_holds_the_committed_product_and_nothing_else(clone, wheel):
     names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     product = ("cli", "events", "functions", "layers", "statemachine", "template.yaml", "samconfig.toml")
-    homes = {"segue_cli/shipped/": "", "segue_cli/": "cli/segue_cli/", "segue/": "layers/core/segue/"}
+    homes = {"segue_cli/shipped/": "", "segue_cli/": "cli/segue_cli/", "segue": "layers/core/segue"}
     sources = {
         next(home + name.removeprefix(at) for at, home in homes.items() if name.startswith(at)) for name in names
     }
@@ -52,7 +65,7 @@ def test_an_installed_segue_makes_a_project_and_holds_a_conversation(python, sou
     own = "import sys; sys.path[:0] = ['cli', 'layers/core']; import segue_cli.__main__"
     run(sys.executable, "-c", own, "init", tmp_path / "twin", cwd=clone)
     assert (tmp_path / "shop/segue.lock").read_text() == (tmp_path / "twin/segue.lock").read_text()
-    with serve(tmp_path, command=segue, cwd=tmp_path) as served:
+    with serve(tmp_path, command=segue, cwd=tmp_path / "shop") as served:
         served.say("me", "Where is my order?")
         eventually(lambda: "order number" in " ".join(served.heard("me")))
         served.say("me", "100245")

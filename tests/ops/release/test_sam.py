@@ -3,7 +3,7 @@
 import json
 import platform
 import re
-import sys
+import zipfile
 
 import pytest
 
@@ -55,7 +55,7 @@ def functions(project, tmp_path_factory):
 def invoke(functions, project, peer, tmp_path_factory):
     """Follows docs/local-invoke.md, with a loopback emulator in place of the container."""
     with serve(tmp_path_factory.mktemp("emulator")) as served:
-        run(sys.executable, "events/prepare.py", served.aws_endpoint, cwd=project)
+        run(SEGUE, "events", "--emulator", served.aws_endpoint, cwd=project)
         text = (project / "events/env.json").read_text().replace("http://segue-aws:4566", served.aws_endpoint)
         overrides = json.loads(text)["Parameters"]
 
@@ -93,6 +93,20 @@ def test_a_bot_with_errors_is_not_built(project):
         assert "broken.yml:1: error" in run("sam", "build", "BotLayer", cwd=project, status=1)
     finally:
         broken.unlink()
+
+
+def test_a_wheel_with_another_hash_is_not_installed(tmp_path):
+    run(SEGUE, "init", tmp_path)
+    [wheel] = tmp_path.glob("layers/core/*.whl")
+    with zipfile.ZipFile(wheel, "a") as archive:
+        archive.writestr("segue/extra.py", "")
+    assert "Hash mismatch" in run("sam", "build", "CoreLayer", cwd=tmp_path, status=1)
+
+
+def test_the_repository_builds_from_its_source(tmp_path):
+    run("git", "clone", ROOT, tmp_path)
+    run("sam", "build", "ConsoleFunction", cwd=tmp_path)
+    assert (tmp_path / ".aws-sam/build/CoreLayer/python/segue_console/static/widget.js").exists()
 
 
 def test_each_documented_command_works(invoke, peer):
