@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.upgrade:
-        return _upgrade(args.project)
+        return _upgrade(args.project.resolve())
     for name in scaffold.create(args.project):
         print(f"Kept your {name}.")
     print(
