@@ -66,6 +66,11 @@ const en = {
     human_message: "A person wrote",
     idle: "Nobody wrote",
     erased: "Erased",
+    agent_failed: "The agent kept failing",
+    stalled: "The reply stalled",
+    action_unknown: "Check whether an action went through",
+    outcome_not_delivered: "The customer missed a result",
+    late_result: "The result came in",
   },
   notes: {
     HUMAN_ACTIVE: "Handed over",
@@ -74,7 +79,14 @@ const en = {
     conversation_erased: "Conversation erased",
     interrupted: "Reply interrupted",
     delivery_failed: "Delivery failed",
+    delivery_unknown: "Not known whether this arrived",
+    follow_up_open: "Listed for a person",
+    follow_up_closed: "Taken off the list",
+    action_succeeded: "Action succeeded",
+    action_failed: "Action failed",
+    action_unknown: "Action’s result unknown",
   },
+  unanswered: (count) => `${count} unanswered`,
 };
 
 const zh = {
@@ -143,6 +155,11 @@ const zh = {
     human_message: "人工发送了消息",
     idle: "人工长时间未回复",
     erased: "已清除",
+    agent_failed: "智能体连续出错",
+    stalled: "回复停滞",
+    action_unknown: "请核实操作是否成功",
+    outcome_not_delivered: "办理结果未送达顾客",
+    late_result: "已收到结果",
   },
   notes: {
     HUMAN_ACTIVE: "转人工",
@@ -151,7 +168,14 @@ const zh = {
     conversation_erased: "对话已清除",
     interrupted: "回复被打断",
     delivery_failed: "发送失败",
+    delivery_unknown: "无法确认是否送达",
+    follow_up_open: "已列入人工待办",
+    follow_up_closed: "已移出人工待办",
+    action_succeeded: "操作成功",
+    action_failed: "操作失败",
+    action_unknown: "操作结果未知",
   },
+  unanswered: (count) => `${count} 条未回复`,
 };
 
 export const widgetWords = chatWords(sessionStorage.language ?? navigator.language);
@@ -161,5 +185,7 @@ export const words = { en, zh }[language];
 /** A reason that Segue did not set is the caller's own text. */
 export const reasonText = (reason) => (Object.hasOwn(words.reasons, reason) ? words.reasons[reason] : reason);
 
-export const noteFor = ({ type, mode, reason }) =>
-  [words.notes[mode ?? type], reasonText(reason)].filter(Boolean).join(" · ");
+export function noteFor({ type, mode, status, delivery, action, reason }) {
+  const name = mode ?? (status ? `${type}_${status}` : delivery === "unknown" ? "delivery_unknown" : type);
+  return [words.notes[name], action, reasonText(reason)].filter(Boolean).join(" · ");
+}

@@ -6,7 +6,7 @@ const PAGE = 50;
 const relative = new Intl.RelativeTimeFormat(widgetWords.locale, { style: "narrow" });
 export const deskAddress = (sender) => `#${new URLSearchParams({ desk: sender })}`;
 
-/** The conversations that people have. All are read; only a page of them is drawn. */
+/** The conversations that need a person. All are read; only a page of them is drawn. */
 export class Queue {
   #groups = { waiting: [], taken: [] };
   #group = "waiting";
@@ -84,11 +84,12 @@ export class Queue {
     const rows = new Map(conversations.map(({ sender_id: id }) => [id, this.#rows.get(id) ?? blankRow(id)]));
     for (const [id, row] of this.#rows) if (!rows.has(id)) row.remove();
     this.#rows = rows;
-    conversations.forEach(({ sender_id, since, reason, operator }, n) => {
+    conversations.forEach(({ sender_id, since, reason, operator, unanswered }, n) => {
       const row = rows.get(sender_id);
       row.ariaCurrent = sender_id === this.#selected;
       row.children[1].textContent = ago(since);
-      row.children[2].textContent = operator ? words.withOperator(operator) : reasonText(reason);
+      const why = operator ? words.withOperator(operator) : reasonText(reason);
+      row.children[2].textContent = unanswered ? `${why} · ${words.unanswered(unanswered)}` : why;
       if (this.list.children[n] !== row) this.list.insertBefore(row, this.list.children[n] ?? null);
     });
   }
