@@ -43,3 +43,10 @@ class Mention(NamedTuple):
     start: int
     end: int
     problem: Problem | None = None
+
+
+class Refused(Exception):
+    """A span is of the wanted type, but no value can be taken from it."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
