@@ -43,6 +43,7 @@ NO_DATE = (
     " | the last Friday of the month | 15 March 203 | Black Friday | the day before Christmas Day of next year"
     " | 一周五次 | 2 may be enough | 看一下周五 | 42号 | 明后天 | 20 and 21 March | March 20 & 21 | in 2035 on March 5"
     " | 下个月的第一个周五 | today's"
+    " | 明天的前一天"
 )
 
 

@@ -68,6 +68,7 @@ NO_MONEY = (
     "$10-20 | $10 to $20 | 10 or 20 dollars | under $50 | $5m | €1.234 | 1.234,56 € | 3 mugs | 500 zloty | 20% | 三件"
     " | 几十块 | 一百多块 | 100来块 | 两三百元 | 五角星 | 一块蛋糕 | 5 minutes | order #20 | $5 5 | a few dollars"
     " | 三块50 | 5 dollars five | I won 5 mugs | 三毛的书 | 一块去 | 1'000 CHF | half a dollar"
+    " | 2毛5 | 二十块零五毛"
 )
 
 

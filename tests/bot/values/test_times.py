@@ -32,6 +32,7 @@ NO_TIME = (
     " | one night | 2 night stay | 16:9 | AB12:30 | 晚上2个人 | I am | 3 amps | $19.30 | 5 a day | 50p | flat 7a"
     " | in an hour and a half | 一个半小时后 | 3 and 4pm | a table for 6 tonight | 2 tonight | 下午 | 19:30+02:00"
     " | ten to 7pm"
+    " | 19:00 +0800"
 )
 
 

@@ -38,7 +38,7 @@ _CENTS = (
     rf"(?:,? (?:and )?|又)?(?P<cents>\d\d?(?![.,]?\d)|{SMALL_ENGLISH}|{SMALL_CHINESE}(?=美分)) ?(?:{_CENT})"
     rf"|(?<=[a-z]) (?:and )?(?P<bare_cents>\d\d(?![.,]?\d)|{SMALL_ENGLISH})(?= ?(?:$|[.,!?]|please|thanks))"
     rf"|(?<=[元圆块])(?:(?P<tenths>[1-9一二两三四五六七八九])(?:[毛角]|(?![\d十百千万分])(?!{CHINESE})|(?={_PARTICLE}))|零)"
-    rf"(?:(?<=[毛角零])(?P<hundredths>{CHINESE_DIGIT}|\d)分?)?钱?"
+    rf"(?:(?<=[毛角零])(?P<hundredths>{CHINESE_DIGIT}|\d)(?![毛角])分?)?钱?"
 )
 _AMOUNT = (
     rf"(?P<sign>{_SIGN})?"
@@ -110,7 +110,7 @@ def _read_amount(found: re.Match[str]) -> Decimal:
         raise Refused("range" if after(".?[多几]", text, end) else "unclear")
     if after(r"(?: [a-z]+)? and a (?:half|quarter)\b| ?(?:m|mm|b|crore)\b|来" + CHINESE, text, end):
         raise Refused("unclear")
-    if before(rf"(?:{NUMERAL_WORD})[元块米斤]", text, start):
+    if before(rf"(?:{NUMERAL_WORD})[元块毛角米斤]", text, start):
         raise Refused("unclear")
     amount = whole = Decimal(1) if found["numeral"] == "a" else read_numeral(found["numeral"])
     if found["bare_cents"] and read_numeral(found["bare_cents"]) < 10:  # "Five dollars five"

@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from segue.bot.values.mention import Mention, Problem, Refused, Value
+from segue.contracts.language import CHINESE
 
 # Stands for a character that a reader must not see.
 HIDDEN = "\x00"
@@ -47,10 +48,12 @@ _LIMIT_BEFORE = (
     r"|after|until|till|since|within|almost|nearly|max|maximum|min|minimum)"
     r"|[<>≤≥]=?|至少|最少|最多|至多|最晚|最早|不?超过|不到|不足|[大小多少高低早晚]于|将近|接近) ?"
 )
+# A unit may come first: "3 mugs or more", 100个以上.
 _LIMIT_AFTER = (
-    r" ?(?:(?:or|and) (?:more|less|fewer|above|below|over|under|up|later|earlier|after|before)\b|onwards?\b"
-    r"|at (?:least|most)\b|-?(?:odd|something|max|plus)\b|\+(?! ?[\d$£€¥])"
-    r"|以[上下内前后]|之[内间前后]|[前后](?!天)|出头|多(?!谢)|[几余])"
+    r"(?: [a-z]+)? (?:(?:or|and) (?:more|less|fewer|above|below|over|under|up|later|earlier|after|before)"
+    r"|onwards?|at (?:least|most)|max)\b"
+    rf"|{CHINESE}?(?:以[上下内]|之[内间])"
+    r"| ?(?:-?(?:odd|something|plus)\b|\+(?! ?[\d$£€¥])|[以之的][前后]|[前后](?!天)|出头|多(?!谢)|[几余])"
 )
 
 Rule = tuple[str, Callable[[re.Match[str]], Value | None]]

@@ -67,7 +67,7 @@ _CHINESE_CLOCK = (
 )
 # What may be left of a time that was not read in full. A timezone is here because the stored time is the shop's.
 OWN_WORDS = (
-    rf"\d++{NOT_COUNTING}|{SMALL_ENGLISH}|{DAY_PART}|{IN_A_LIST}"
+    rf"\d++{NOT_COUNTING}|{SMALL_ENGLISH}|{DAY_PART}|{IN_A_LIST}|\+\d"
     r"|\b(?:(?:and a )?half|quarter|past|[ap]\.?m|o'?clock|min(?:ute)?s?|hours?|noon|midnight"
     r"|utc|gmt|[ecmp][sd]?t|[bijk]st|ces?t|ae[sd]t|hkt|sgt|eastern|central|pacific|[a-z]+ time)\b"
     rf"|{_CHINESE_DAY_PART}|[二两三四五六七八九十半差刻分]{NOT_COUNTING}|(?:北京|当地|美国|英国|[东西]部)时间"
