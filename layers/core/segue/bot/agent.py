@@ -2,16 +2,20 @@
 
 import logging
 import time
+from datetime import datetime
+from functools import cache
 from typing import Protocol
+from zoneinfo import ZoneInfo
 
 from segue.bot.flows import reply_builder
 from segue.bot.flows.catalog import Catalog
-from segue.bot.flows.messages import Understand
 from segue.bot.flows.runner import Runner
+from segue.bot.flows.situation import Reader, Understand
 from segue.bot.grammar import FlowConfig
+from segue.bot.values import Locale, prepare
 from segue.contracts.agent import ACTION_SECONDS, RESUME_SECONDS, ActionCall, ActionResult, AgentRequest, Draft
 from segue.contracts.dialogue import DialogueState
-from segue.contracts.language import Language
+from segue.contracts.settings import Settings
 
 LOOK_UP_SECONDS = 20
 
@@ -31,13 +35,18 @@ class Actions(Protocol):
 class FlowAgent:
     """Both an Agent and an Actor. It keeps nothing about any conversation."""
 
-    def __init__(self, config: FlowConfig, language: Language, understand: Understand, actions: Actions) -> None:
-        self._catalog = Catalog(config, language)
+    def __init__(self, config: FlowConfig, settings: Settings, understand: Understand, actions: Actions) -> None:
+        self._language = settings.language or "en"
+        self._catalog = Catalog(config, self._language)
+        self._zone, self._currency = ZoneInfo(settings.timezone), settings.currency
+        prepare(slot.value_type for slot in config.slots.values() if slot.value_type)
         self._understand = understand
         self._actions = actions
 
     def reply(self, request: AgentRequest) -> Draft:
-        return reply_builder.build_reply(self._runner(request.sender_id, LOOK_UP_SECONDS), self._understand, request)
+        locale = Locale(datetime.fromtimestamp(request.now / 1000, self._zone), self._currency, self._language)
+        reader = Reader(self._catalog, self._understand, locale, cache(request.buttons))
+        return reply_builder.build_reply(self._runner(request.sender_id, LOOK_UP_SECONDS), reader, request)
 
     def perform(self, call: ActionCall, sender_id: str, idempotency_key: str) -> ActionResult:
         return self._actions.run(call, sender_id, idempotency_key, ACTION_SECONDS)

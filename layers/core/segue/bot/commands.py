@@ -3,10 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from segue.bot import values
+from segue.bot.knowledge.articles import Article
 from segue.contracts.dialogue import TaskContext
 
 # The question whether to go ahead with a writing action is answered like a boolean slot of this name.
 GO_AHEAD = "go ahead?"
+
+Value = values.Value | bool
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class SetSlot:
     """Sets a slot of the active task, or of the one that the same message starts. None clears it."""
 
     name: str
-    value: str | bool | int | float | None
+    value: Value | None
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,36 @@ class Courtesy:
 @dataclass(frozen=True)
 class CannotHandle:
     reason: Literal["not_supported", "clarification_rejected", "no_relevant_answer"] | None = None
+    # Why the message gave the open question no value: a `values.Problem`, or a word such as "negated".
+    problem: str | None = field(default=None, compare=False)
 
 
-Command = StartFlow | SetSlot | Cancel | Resume | Clarify | Repeat | HandOver | Courtesy | CannotHandle
+@dataclass(frozen=True)
+class Quote:
+    """Answers with an article's passage. `others` are the next best articles."""
+
+    article: Article
+    others: tuple[Article, ...] = ()
+
+
+@dataclass(frozen=True)
+class OfferArticles:
+    articles: tuple[Article, ...]
+
+
+Command = (
+    StartFlow
+    | SetSlot
+    | Cancel
+    | Resume
+    | Clarify
+    | Repeat
+    | HandOver
+    | Courtesy
+    | CannotHandle
+    | Quote
+    | OfferArticles
+)
 
 
 @dataclass(frozen=True)
@@ -67,12 +98,23 @@ class Situation:
     """Where the dialogue stands as a message is read."""
 
     task: TaskContext | None = None
+    locale: values.Locale = values.ANYWHERE
     paused: list[TaskContext] = field(default_factory=list)
     # The slot that the open question asks for.
     asking: str | None = None
+    # The words of that question, and the quick replies that the customer was last shown.
+    question: str = ""
+    options: list[str] = field(default_factory=list)
+    # The task's slots that have been answered, oldest first.
+    answered: list[str] = field(default_factory=list)
+    # The messages just before this one that were not understood, or that led to the open offer.
+    unclear: tuple[str, ...] = ()
     # The flows that an open clarifying question offers, in the order offered.
     offered_flows: list[str] = field(default_factory=list)
-    # Whether the open question is the offer of a person.
+    # Or the paths of the articles that it offers. `offered_names` are the flows' names or the articles' titles.
+    offered_articles: list[str] = field(default_factory=list)
+    offered_names: list[str] = field(default_factory=list)
+    # True if the open question is the offer of a person.
     offered_person: bool = False
     # True if the open question, of any kind, reached the customer before this message.
     question_seen: bool = True
@@ -80,5 +122,5 @@ class Situation:
     question_is_last: bool = True
 
     @property
-    def has_question(self) -> bool:
-        return bool(self.asking or self.offered_flows or self.offered_person)
+    def is_offering(self) -> bool:
+        return bool(self.offered_flows or self.offered_articles or self.offered_person)

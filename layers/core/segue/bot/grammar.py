@@ -4,16 +4,23 @@ from typing import Annotated, Literal
 
 from pydantic import AliasChoices, Field
 
+from segue.bot.values.mention import ValueType, When
 from segue.contracts.base import Json, Model
 
 
 class Slot(Model):
-    type: Literal["text", "boolean", "number", "integer", "choice"] = "text"
+    type: Literal["text", "boolean", "choice", ValueType] = "text"
     label: str | None = None
     description: str | None = None
     pattern: str | None = None
     choices: list[str] = Field(default_factory=list)
     from_object: str | None = None
+    # For a date such as "Friday": the next one or the last one.
+    when: When = "future"
+
+    @property
+    def value_type(self) -> ValueType | None:
+        return None if self.type == "text" or self.type == "boolean" or self.type == "choice" else self.type
 
 
 class Response(Model):

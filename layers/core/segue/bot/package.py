@@ -46,4 +46,4 @@ def assemble_agent(
         understand = LanguageModelUnderstanding(config, matcher, help_centre, model, complete).understand
     else:
         understand = Understanding(config, matcher, help_centre).understand
-    return FlowAgent(config, settings.language or "en", understand, actions)
+    return FlowAgent(config, settings, understand, actions)

@@ -46,6 +46,8 @@ class AgentRequest:
     channel: str
     # Its `pending_turn` holds the unanswered messages. After a writing action there may be none.
     dialogue: DialogueState
+    # The time, in Unix milliseconds.
+    now: int = 0
     # Segments that the agent wrote earlier and the customer never got.
     unseen: list[Segment] = field(default_factory=list)
     # True if this turn has already run a writing action. `unseen` is then the start of this same reply.

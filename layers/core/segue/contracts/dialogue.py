@@ -126,10 +126,12 @@ class DialogueState(Stored, frozen=True):
     current_session_id: str | None = None
     # Turns in a row that were not understood.
     failures: Annotated[int, SPARSE] = 0
-    # An open clarifying question, or offer of a person. Either is asked in place of the active task's question.
+    # An open offer of flows, of articles or of a person. It is asked in place of the active task's question.
     offered_flows: Annotated[tuple[str, ...], SPARSE] = ()
+    # The path and the title of each.
+    offered_articles: Annotated[tuple[tuple[str, str], ...], SPARSE] = ()
     offered_person: Annotated[bool, SPARSE] = False
-    # The messages that led to the clarifying question. Their values go to the flow that the customer chooses.
+    # The messages that led to the offer or were not understood. The next message may complete them.
     unclear: Annotated[tuple[str, ...], SPARSE] = ()
     # True if the open question is all that the flow has said since a writing action. It must then reach the customer.
     question_owed: Annotated[bool, SPARSE] = False
@@ -143,7 +145,7 @@ class DialogueState(Stored, frozen=True):
 
     @property
     def is_offering(self) -> bool:
-        return self.offered_person or bool(self.offered_flows)
+        return self.offered_person or bool(self.offered_flows or self.offered_articles)
 
     def published(self) -> Json:
         """The state as the API shows it, without the fields that only the flow engine needs."""

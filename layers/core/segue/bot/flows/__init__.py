@@ -4,6 +4,7 @@ Each module uses only those below it:
 
     reply_builder    one reply to a burst of messages
     messages         reads the burst's messages in turn
+    situation        what understanding is told
     deploys          tasks whose flow has changed
     lapses           tasks whose session has ended
     consent          whether a writing action has the customer's word

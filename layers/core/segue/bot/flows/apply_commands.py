@@ -5,12 +5,12 @@ values for the active task, then the flows to start. Commands may come from a la
 trusted: each rule about which value may go where is enforced here.
 """
 
-from segue.bot.commands import GO_AHEAD, Cancel, Clarify, Command, Resume, SetSlot, StartFlow
+from segue.bot.commands import GO_AHEAD, Cancel, Clarify, Command, Resume, SetSlot, StartFlow, Value
 from segue.bot.flows import answers, tasks
 from segue.bot.flows.catalog import Catalog, Graph
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
-from segue.bot.understanding.slot_values import Value, coerce
+from segue.bot.understanding.slot_values import coerce, shown
 from segue.contracts.dialogue import TaskContext
 from segue.contracts.events import FocusedObject
 
@@ -137,6 +137,14 @@ def _answer(
     corrected |= any(task.slots.get(name) != value for name, value in before.slots.items())
     if asked and not corrected and (verdict := coerce(flow.slot(asked), yes_or_no)) is not None:
         task = _take_yes_or_no(task, asked, verdict)
+    if asked and not flow.is_yes_or_no(asked):
+        # A question for a yes or no usually shows the new value by itself.
+        for name in (
+            name
+            for name in values
+            if name in before.slots and task.slots.get(name, before.slots[name]) != before.slots[name]
+        ):
+            reply = runner.phrase(reply, "corrected", label=flow.label(name), value=shown(task.slots[name]))
     if question_seen and asked in task.slots:
         task = task.evolve(has_word=True)
     if question_seen and (corrected or (task.slots, task.action) != (before.slots, before.action)):

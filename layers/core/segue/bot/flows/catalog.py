@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
-from segue.bot.commands import GO_AHEAD, Command
+from segue.bot.commands import GO_AHEAD
 from segue.bot.flows.templates import FlowFault
 from segue.bot.grammar import ActionStep, CollectStep, Flow, FlowConfig, LinkStep, Slot, StartStep, Step
-from segue.bot.understanding.phrasebook import Utterance
-from segue.bot.understanding.slot_extractor import SlotExtractor
+from segue.bot.understanding.flow_texts import MARK
 from segue.bot.understanding.words import narrow
 from segue.contracts import dialogue
 from segue.contracts.base import Json, digest
@@ -30,7 +29,10 @@ SYSTEM_FLOWS: dict[str, tuple[str, ...]] = {
 _PHRASES = {
     ("busy",): "greeting thanks acknowledgement wait goodbye attachment",
     ("title",): "card",
-    ("names",): "clarify",
+    ("names",): "clarify offer_articles",
+    ("title", "url"): "article_link",
+    ("type", "problem"): "hint",
+    ("label", "value"): "corrected",
     ("name",): "task_dropped action_failed flow_failed offer_again",
     ("name", "answers"): "go_ahead",
     ("name", "done_in_part"): "lapsed",
@@ -88,7 +90,7 @@ class Graph:
 
     @cached_property
     def _examples(self) -> set[str]:
-        examples = {_plain(example) for example in (self.name, *self._flow.examples)}
+        examples = {_plain(example) for example in (self.name, *self._flow.examples) if not MARK.search(example)}
         # An example's question mark may be left out. One that is added makes the message a question.
         return examples | {example.removesuffix("?") for example in examples}
 
@@ -100,13 +102,16 @@ class Graph:
     def slot(self, name: str) -> Slot:
         return _YES_OR_NO if name == GO_AHEAD else self._slots.get(name, _FREE_TEXT)
 
+    def label(self, name: str) -> str:
+        return self.slot(name).label or name.replace("_", " ")
+
     def is_yes_or_no(self, name: str) -> bool:
         return self.slot(name).type == "boolean"
 
     def needs_its_question(self, name: str) -> bool:
-        """True if the slot has no pattern or choices to know its value by, so it is filled only after its question."""
+        """True if the slot has nothing to know its value by, so it is filled only after its question."""
         slot = self.slot(name)
-        return slot.type == "boolean" or not (slot.pattern or slot.choices)
+        return slot.type == "boolean" or not (slot.pattern or slot.choices or slot.type in ("email", "phone"))
 
     def card_type(self, name: str) -> str | None:
         """The type of card that fills a slot."""
@@ -166,10 +171,6 @@ class Catalog:
     def is_for_customers(self, flow_id: str) -> bool:
         """True if a message can start the flow."""
         return flow_id in self and not self[flow_id].is_internal
-
-    def values_in(self, text: str, flow_id: str) -> list[Command]:
-        """The values in a text that fit the pattern, choices or type of one of the flow's slots."""
-        return SlotExtractor(self._config, flow_id).fill(Utterance(text), {}).commands
 
     def asks(self, flow_id: str) -> bool:
         """True if the flow, or one that it links to, can wait for the customer."""

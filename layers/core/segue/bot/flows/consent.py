@@ -10,15 +10,13 @@ every later message of the burst. Only a message that is plainly harmless lets t
 
 from collections.abc import Callable
 
-from segue.bot.commands import Command, Courtesy, SetSlot, StartFlow
+from segue.bot.commands import Command, Courtesy, OfferArticles, Quote, SetSlot, StartFlow
 from segue.bot.flows.catalog import Catalog, Graph
-from segue.bot.understanding.slot_values import coerce
+from segue.bot.understanding.slot_values import coerce, shown
 from segue.bot.understanding.yes_no import hesitates
 from segue.contracts.base import Json
 from segue.contracts.dialogue import TaskContext
 from segue.contracts.events import UserMessage
-
-MAX_SHOWN_LENGTH = 80
 
 
 def plainly_requested(
@@ -53,6 +51,8 @@ def objects(
                 repeats = value is not None and coerce(flow.slot(name), value) == task.slots.get(name, name == asked)
                 if about_task and not repeats:
                     return True
+            case Quote() | OfferArticles() if not hesitates(message.content):
+                pass
             case Courtesy(kind) if kind != "wait":
                 pass
             case _:
@@ -63,12 +63,7 @@ def objects(
 def values_to_confirm(task: TaskContext, flow: Graph) -> list[Json]:
     """What the question whether to go ahead shows, since the customer may never have been asked for these."""
     return [
-        {"label": flow.slot(name).label or name.replace("_", " "), "value": _shortened(str(task.slots[name]))}
+        {"label": flow.label(name), "value": shown(task.slots[name])}
         for name in dict.fromkeys([*flow.slot_at.values(), *task.from_card])
         if name in task.slots and not flow.is_yes_or_no(name)
     ]
-
-
-def _shortened(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= MAX_SHOWN_LENGTH else text[: MAX_SHOWN_LENGTH - 1] + "…"

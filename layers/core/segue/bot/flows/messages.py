@@ -1,6 +1,5 @@
 """Reads a burst of messages, one after the other. This is where understanding, and so a language model, is called."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,25 +10,25 @@ from segue.bot.commands import (
     Command,
     Courtesy,
     HandOver,
+    OfferArticles,
+    Quote,
     Repeat,
     Resume,
-    Situation,
-    StartFlow,
 )
-from segue.bot.flows import answers, consent, lapses, tasks
+from segue.bot.flows import consent, lapses, tasks
 from segue.bot.flows.apply_commands import apply_commands
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
-from segue.contracts.agent import AgentRequest
+from segue.bot.flows.situation import Reader, open_slot, question_seen
 from segue.contracts.events import FocusedObject, UserMessage
+from segue.contracts.segments import Segment
 
+MAX_FAILURES = 3
 # How many unclear messages the state holds, and the length of each.
 MAX_UNCLEAR, MAX_UNCLEAR_LENGTH = 3, 2000
 
 _DECLINES_OFFER = (Courtesy("acknowledgement"), CannotHandle("clarification_rejected"))
 _KEEPS_OFFER = (Repeat(), Courtesy("greeting"), Courtesy("wait"))
-
-Understand = Callable[[str, Situation], list[Command]]
 
 
 class Attachment:
@@ -49,15 +48,14 @@ class Burst(NamedTuple):
     moved_on: bool
 
 
-def read_burst(runner: Runner, understand: Understand, reply: Reply, request: AgentRequest) -> Burst:
-    messages = request.messages
+def read_burst(runner: Runner, reader: Reader, reply: Reply, messages: list[UserMessage]) -> Burst:
     if any(message.object for message in messages):
         # The state already holds the burst's last card. The messages before that card must not see it yet.
         reply = reply._replace(card=None)
     # The index of the newest message that objects to a writing action, once one has been found.
     objection = -1
     if reply.action:
-        reply, objection = _look_ahead(runner, understand, None, reply, messages, 0, objection)
+        reply, objection = _look_ahead(runner, reader, None, reply, messages, 0, objection)
     consumed, moved_on = 0, False
     remark: Remark | None = None
     for message in messages:
@@ -65,9 +63,9 @@ def read_burst(runner: Runner, understand: Understand, reply: Reply, request: Ag
             break
         consumed += 1
         before = reply.with_state(writes=0) if reply.dialogue.writes else reply
-        reply, latest = _read(runner, understand, before, message, request.buttons)
+        reply, latest = _read(runner, reader, before, message)
         if reply.action:
-            reply, objection = _look_ahead(runner, understand, before, reply, messages, consumed, objection)
+            reply, objection = _look_ahead(runner, reader, before, reply, messages, consumed, objection)
         reply = _without_repeats(before, reply)._replace(seen=reply.seen._replace(is_last=False))
         if not isinstance(latest, Courtesy | Repeat):
             remark, moved_on = latest, True
@@ -78,7 +76,7 @@ def read_burst(runner: Runner, understand: Understand, reply: Reply, request: Ag
 
 def _look_ahead(
     runner: Runner,
-    understand: Understand,
+    reader: Reader,
     before: Reply | None,
     reply: Reply,
     messages: list[UserMessage],
@@ -92,15 +90,15 @@ def _look_ahead(
     """
     assert reply.task
     stopped = reply.with_task(consent.withdraw(reply.task))._replace(action=None)
-    if before and before.task and (asked := situation(runner, before).asking):
+    if before and before.task and (asked := open_slot(runner.catalog, before)):
         was_yes_or_no = runner.catalog[before.task.flow_id].is_yes_or_no(asked)
         if was_yes_or_no and before.seen.flow_id and not reply.seen.flow_id:
             stopped = before
     if objection < unread_from:
         # These messages were written straight after the one that led to the action, so read them as if in its place.
-        where = replace(situation(runner, stopped), question_seen=True, question_is_last=True)
+        where = replace(reader.situation(stopped), question_seen=True, question_is_last=True)
         for index in reversed(range(unread_from, len(messages))):
-            commands = _understood(understand, messages[index], where)
+            commands = reader.commands(messages[index], where)
             if consent.objects(runner.catalog, reply.task, where.asking, messages[index], commands):
                 return stopped, index
     return (stopped if objection >= unread_from else reply), objection
@@ -116,60 +114,49 @@ def _without_repeats(before: Reply, reply: Reply) -> Reply:
     )
 
 
-def _understood(understand: Understand, message: UserMessage, where: Situation) -> list[Command]:
-    return understand(message.content, where) if message.content.strip() else []
-
-
-def situation(runner: Runner, reply: Reply) -> Situation:
-    dialogue, task = reply.dialogue, reply.task
-    asking = answers.asking(task, runner.catalog[task.flow_id]) if task and not dialogue.is_offering else None
-    if dialogue.is_offering:
-        question_seen = reply.seen.offer
-    else:
-        question_seen = task is None or asking is None or task.flow_id == reply.seen.flow_id
-    return Situation(
-        task=task,
-        paused=dialogue.paused_tasks,
-        asking=asking,
-        offered_flows=list(dialogue.offered_flows),
-        offered_person=dialogue.offered_person,
-        question_seen=question_seen,
-        question_is_last=reply.seen.is_last,
-    )
-
-
-def _read(
-    runner: Runner, understand: Understand, reply: Reply, message: UserMessage, buttons: Callable[[], list[str]]
-) -> tuple[Reply, Remark | None]:
-    text = message.content
-    commands = _understood(understand, message, situation(runner, reply))
-    reply, commands = _with_unclear_messages(runner, reply, text, commands)
+def _read(runner: Runner, reader: Reader, reply: Reply, message: UserMessage) -> tuple[Reply, Remark | None]:
+    text, failures = message.content, reply.dialogue.failures
+    commands = reader.commands(message, reader.situation(reply))
+    is_unclear = any(isinstance(command, Clarify | CannotHandle | OfferArticles) for command in commands)
+    if is_unclear and len(text) <= MAX_UNCLEAR_LENGTH:
+        reply = reply.with_state(unclear=(*reply.dialogue.unclear, text)[-MAX_UNCLEAR:])
     if message.object:
         reply = reply._replace(card=message.object)
     if HandOver() in commands:
         return reply.without_offers().with_state(handover_reason="customer_request"), None
     try:
-        requested = consent.plainly_requested(runner.catalog, commands, text, buttons)
+        requested = consent.plainly_requested(runner.catalog, commands, text, reader.buttons)
         applied, used = apply_commands(runner, reply, commands, message.object, requested)
+        if answered := _answer_from_articles(runner, applied, commands):
+            applied, used = answered, True
         if not used:
             return _unused(runner, applied, commands, message)
-        return (applied.with_state(failures=0) if applied.dialogue.failures else applied), None
     except tasks.TaskFailed as failure:
         return tasks.recover(runner, reply, failure), None
+    if applied.invalid_answer:
+        return count_failure(applied._replace(invalid_answer=False)), None
+    return (applied.with_state(failures=0) if failures else applied), None
 
 
-def _with_unclear_messages(
-    runner: Runner, reply: Reply, text: str, commands: list[Command]
-) -> tuple[Reply, list[Command]]:
-    """Keeps an unclear message, and gives its values to the flow that the customer then chooses."""
-    dialogue = reply.dialogue
-    if commands and isinstance(chosen := commands[0], StartFlow) and chosen.flow_id in dialogue.offered_flows:
-        values = [value for unclear in dialogue.unclear for value in runner.catalog.values_in(unclear, chosen.flow_id)]
-        # The last value for a slot wins, so those in the newest message come last.
-        return reply, [chosen, *values, *commands[1:]]
-    if len(text) <= MAX_UNCLEAR_LENGTH and any(isinstance(command, Clarify | CannotHandle) for command in commands):
-        reply = reply.with_state(unclear=(*dialogue.unclear, text)[-MAX_UNCLEAR:])
-    return reply, commands
+def count_failure(reply: Reply) -> Reply:
+    """Three failed tries in a row offer a person."""
+    failures = min(reply.dialogue.failures + 1, MAX_FAILURES)
+    return reply.with_state(failures=failures, offered_person=failures == MAX_FAILURES)
+
+
+def _answer_from_articles(runner: Runner, reply: Reply, commands: list[Command]) -> Reply | None:
+    for command in commands:
+        if isinstance(command, Quote):
+            article = command.article
+            paragraphs = filter(str.strip, article.passage.split("\n\n"))
+            reply = reply.without_offers().say(Segment(text=paragraph.strip()) for paragraph in paragraphs)
+            if article.url:
+                reply = runner.phrase(reply, "article_link", "statement", title=article.title, url=article.url)
+            return reply
+        if isinstance(command, OfferArticles) and not reply.action:
+            offered = tuple((article.path, article.title) for article in command.articles)
+            return reply.without_offers().with_state(offered_articles=offered)
+    return None
 
 
 def _unused(runner: Runner, reply: Reply, commands: list[Command], message: UserMessage) -> tuple[Reply, Remark | None]:
@@ -186,7 +173,7 @@ def _unused(runner: Runner, reply: Reply, commands: list[Command], message: User
         return _dismiss(runner, reply, "offer_declined"), None
     if reply.seen.offer and remark not in _KEEPS_OFFER:
         return reply.without_offers(), remark
-    if isinstance(remark, CannotHandle) and not situation(runner, reply).question_seen:
+    if isinstance(remark, CannotHandle) and not question_seen(runner.catalog, reply):
         # The customer wrote this before the question arrived, so they have not failed to answer it.
         return reply, None
     return reply, remark

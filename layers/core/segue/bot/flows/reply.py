@@ -22,6 +22,8 @@ class Reply(NamedTuple):
     action: ActionCall | None = None
     # True from a writing action until its task ends. What the task says meanwhile is the action's outcome.
     telling_outcome: bool = False
+    # True if the message being read gave an answer that failed its validation.
+    invalid_answer: bool = False
 
     @property
     def task(self) -> TaskContext | None:
@@ -44,4 +46,6 @@ class Reply(NamedTuple):
     def without_offers(self) -> "Reply":
         if not self.dialogue.is_offering:
             return self
-        return self.with_state(offered_flows=(), offered_person=False)._replace(seen=self.seen._replace(offer=False))
+        return self.with_state(offered_flows=(), offered_articles=(), offered_person=False)._replace(
+            seen=self.seen._replace(offer=False)
+        )

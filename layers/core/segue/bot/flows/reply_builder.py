@@ -16,9 +16,10 @@ from operator import itemgetter
 from segue.bot.commands import GO_AHEAD, CannotHandle, Courtesy, Repeat
 from segue.bot.flows import answers, consent, deploys, interpreter, lapses, tasks, unseen
 from segue.bot.flows.apply_commands import MAX_CHOICES
-from segue.bot.flows.messages import Attachment, Remark, Understand, read_burst, situation
+from segue.bot.flows.messages import Attachment, Remark, count_failure, read_burst
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner, Stopped
+from segue.bot.flows.situation import Reader, has_question, open_slot, question_seen
 from segue.bot.flows.templates import FlowFault
 from segue.contracts.agent import ActionResult, AgentRequest, Draft
 from segue.contracts.dialogue import (
@@ -31,27 +32,27 @@ from segue.contracts.dialogue import (
 from segue.contracts.events import FocusedObject
 from segue.contracts.segments import Segment
 
-MAX_FAILURES = 3
 # After one of these, the bot does not repeat a question that the customer has already seen.
 _STEPPING_AWAY = (Courtesy("wait"), Courtesy("goodbye"))
+_UNDERSTOOD_IN_PART = ("am_or_pm", "which_currency", "which_date", "range", "not_whole", "several", "declined")
 
 History = Callable[[], list[dict[str, str]]]
 
 
-def build_reply(runner: Runner, understand: Understand, request: AgentRequest) -> Draft:
+def build_reply(runner: Runner, reader: Reader, request: AgentRequest) -> Draft:
     begun = _begin(runner, request)
-    reply, consumed, remark, moved_on = read_burst(runner, understand, begun, request)
+    reply, consumed, remark, moved_on = read_burst(runner, reader, begun, request.messages)
     again = unseen.said_again(request, moved_on=moved_on)
     if not reply.must_stop:
         reply = _remark(runner, reply, remark, request.history, alone=not (again or reply.said))
     if not reply.action:
-        reply = _close(runner, reply, ask=not (remark in _STEPPING_AWAY and situation(runner, reply).question_seen))
+        reply = _close(runner, reply, ask=not (remark in _STEPPING_AWAY and question_seen(runner.catalog, reply)))
     reply = lapses.tell(runner, reply, offer_seen=begun.seen.offer)
     if consumed and not (again or reply.said or reply.action or request.dialogue.question_owed):
         reply = runner.phrase(reply, "go_on")
     dialogue, owed = unseen.keep_owed_question(request, reply.dialogue, reply.said)
     segments = [*again, *owed, *reply.said]
-    unclear = dialogue.unclear if dialogue.offered_flows else ()
+    unclear = dialogue.unclear if dialogue.is_offering or isinstance(remark, CannotHandle) else ()
     if reply.action and reply.task:
         claimed = reply.task.evolve(action="claimed")
         dialogue = dialogue.evolve(
@@ -95,7 +96,7 @@ def _begin(runner: Runner, request: AgentRequest) -> Reply:
 def _remark(runner: Runner, reply: Reply, remark: Remark | None, history: History, *, alone: bool) -> Reply:
     """`alone` is true if the reply has said nothing so far."""
     completed = reply.dialogue.active_system_flow
-    question_open = situation(runner, reply).has_question
+    question_open = has_question(runner.catalog, reply)
     match remark:
         case Courtesy():
             return runner.phrase(reply, remark.kind, busy=question_open or not alone)
@@ -115,11 +116,17 @@ def _remark(runner: Runner, reply: Reply, remark: Remark | None, history: Histor
 
 
 def _not_understood(runner: Runner, reply: Reply, remark: CannotHandle) -> Reply:
-    failures = min(reply.dialogue.failures + 1, MAX_FAILURES)
-    stopped = runner.announce(reply.with_state(failures=failures), CannotHandleSystemContext(reason=remark.reason))
-    if isinstance(stopped.stop, interpreter.Link):
-        return _follow_link(runner, stopped)
-    return stopped.reply.with_state(offered_person=failures == MAX_FAILURES)
+    """Says so, and what kind of answer is wanted. A problem such as "morning or evening?" needs only the hint."""
+    slot_name, counted = open_slot(runner.catalog, reply), count_failure(reply)
+    if remark.problem not in _UNDERSTOOD_IN_PART:
+        stopped = runner.announce(counted, CannotHandleSystemContext(reason=remark.reason))
+        if isinstance(stopped.stop, interpreter.Link):
+            return _follow_link(runner, stopped._replace(reply=stopped.reply.with_state(offered_person=False)))
+        counted = stopped.reply
+    if not (reply.task and slot_name) or remark.reason or counted.dialogue.offered_person:
+        return counted
+    slot_type = runner.catalog[reply.task.flow_id].slot(slot_name).type
+    return runner.phrase(counted, "hint", type=slot_type, problem=remark.problem)
 
 
 def _last_reply(history: list[dict[str, str]]) -> list[str]:
@@ -156,6 +163,9 @@ def _close(runner: Runner, reply: Reply, *, ask: bool) -> Reply:
         return runner.phrase(reply, "offer_person", "question")
     if lapses.is_offer_open(runner.catalog, dialogue):
         return lapses.ask(runner, reply)
+    if dialogue.offered_articles:
+        titles = [title for _, title in dialogue.offered_articles]
+        return runner.phrase(reply, "offer_articles", "question", titles, names=titles)
     if dialogue.offered_flows:
         names = [runner.catalog[flow_id].name for flow_id in dialogue.offered_flows]
         return runner.phrase(reply, "clarify", "question", names, names=names)

@@ -114,6 +114,7 @@ def run(runner: Runner, reply: Reply, *, step_done: bool = False) -> Reply:
             case RunAction():
                 return _stop_for_action(reply, task, stop)
             case Invalid(complaint):
+                reply = reply._replace(invalid_answer=True)
                 return runner.phrase(reply, "invalid", "statement") if complaint is None else reply.say(complaint)
             case FlowFault() | LookUpFailed():
                 raise TaskFailed(reply, stop)
@@ -177,7 +178,7 @@ def abandon(runner: Runner, reply: Reply, phrase: str, kind: Kind = "outcome") -
     """Ends the active task, so that the next message cannot run it again, and offers a person."""
     if reply.task:
         reply = runner.phrase(reply, phrase, kind, name=runner.catalog.name(reply.task))
-    return _end_active(reply).with_state(offered_flows=(), offered_person=True)._replace(action=None)
+    return _end_active(reply).without_offers().with_state(offered_person=True)._replace(action=None)
 
 
 def _link(runner: Runner, reply: Reply, task: TaskContext, flow_id: str) -> Reply:

@@ -17,18 +17,21 @@ from segue.bot.commands import (
     Command,
     Courtesy,
     HandOver,
+    OfferArticles,
+    Quote,
     Repeat,
     Resume,
     SetSlot,
     Situation,
     StartFlow,
+    Value,
 )
 from segue.bot.grammar import FlowConfig, Slot
 from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.understanding.builtin import Understanding
 from segue.bot.understanding.matcher import MAX_OFFERED, Matcher, customer_flows
 from segue.bot.understanding.phrasebook import Utterance
-from segue.bot.understanding.slot_values import Value, coerce, find_mentions, is_free_text
+from segue.bot.understanding.slot_values import coerce, find_mentions, is_free_text
 from segue.contracts.base import Json
 from segue.contracts.errors import CallFailed
 
@@ -68,6 +71,8 @@ _PLAIN: dict[str, Command] = {
     "goodbye": Courtesy("goodbye"),
     "none": CannotHandle(),
 }
+# The model is not shown the help centre, so its "none" does not overrule an article either.
+_KEPT = (SetSlot, Quote, OfferArticles)
 
 
 class _Lenient(BaseModel):
@@ -103,7 +108,7 @@ class LanguageModelUnderstanding:
     def understand(self, text: str, situation: Situation) -> list[Command]:
         message = Utterance(text)
         builtin = self._builtin.understand(text, situation)
-        if self._is_settled(message, situation, builtin):
+        if message.text.strip() in situation.options or self._is_settled(message, situation, builtin):
             return builtin
         try:
             body = self._complete(self._request(message, situation))
@@ -116,7 +121,7 @@ class LanguageModelUnderstanding:
             problem = "its answer is not the JSON that was asked for"
         else:
             # Weak models give up easily, so "none" overrules only a doubtful match.
-            if reading.command == "none" and (isinstance(builtin[0], SetSlot) or self._matcher.match(text, clear=True)):
+            if reading.command == "none" and (isinstance(builtin[0], _KEPT) or self._matcher.match(text, clear=True)):
                 return builtin
             if commands := self._commands(reading, text, situation):
                 return commands
@@ -127,7 +132,7 @@ class LanguageModelUnderstanding:
     def _is_settled(self, message: Utterance, situation: Situation, builtin: list[Command]) -> bool:
         """Whether the built-in reading leaves a model nothing to add but delay."""
         match builtin:
-            case [HandOver()] | [SetSlot(value=True)]:
+            case [HandOver()] | [SetSlot(value=True)] | [StartFlow(chosen=True), *_]:
                 return True
             case [SetSlot(name, value)] if str(value) == message.text.strip():
                 return message.is_bare or not is_free_text(self._slots(situation)[name])
@@ -136,7 +141,7 @@ class LanguageModelUnderstanding:
         return message.is_bare or bool(self._matcher.exact(message.text))
 
     def _slots(self, situation: Situation) -> dict[str, Slot]:
-        return self._builtin.form(situation.task.flow_id).slots if situation.task else {}
+        return self._builtin.words(situation.task.flow_id).slots if situation.task else {}
 
     def _request(self, message: Utterance, situation: Situation) -> Json:
         active = [situation.task.flow_id] if situation.task else []
@@ -168,7 +173,7 @@ class LanguageModelUnderstanding:
 
     def _describe(self, flow_id: str) -> Json:
         flow = self._flows[flow_id]
-        slots = list(self._builtin.form(flow_id).slots.items())[:MAX_SLOTS]
+        slots = list(self._builtin.words(flow_id).slots.items())[:MAX_SLOTS]
         return {
             "about": _about(flow.name, flow.description),
             "examples": [example[:MAX_FIELD] for example in flow.examples[:MAX_EXAMPLES]],
@@ -188,9 +193,9 @@ class LanguageModelUnderstanding:
             return []
         if len(flows) > 1:
             return [Clarify(flows[:MAX_OFFERED])]
-        form = self._builtin.form(flows[0])
-        values = form.fill(Utterance(text), {}).values | _values(reading, form.slots, text, Situation())
-        return [StartFlow(flows[0]), *(SetSlot(name, value) for name, value in values.items())]
+        read = self._builtin.requests.values_for(flows[0], Utterance(text), situation)
+        values = _values(reading, self._builtin.words(flows[0]).slots, text, Situation(locale=situation.locale))
+        return [StartFlow(flows[0]), *read, *(SetSlot(name, value) for name, value in values.items())]
 
 
 def _about(*parts: str | None) -> str:
@@ -210,19 +215,20 @@ def _open_question(situation: Situation) -> Json | None:
 def _values(reading: _Reading, slots: dict[str, Slot], text: str, situation: Situation) -> dict[str, Value]:
     values = {}
     for name, given in (reading.slots or {}).items():
-        if name in slots and (value := coerce(slots[name], given)) is not None:
+        if name in slots and (value := coerce(slots[name], given, situation.locale)) is not None:
             asked = name == situation.asking
             if asked and is_free_text(slots[name]):
                 value = text.strip()
-            if _is_grounded(slots[name], value, text, asked=asked, seen=situation.question_seen):
+            if _is_grounded(slots[name], value, text, situation, asked=asked):
                 values[name] = value
     return values
 
 
-def _is_grounded(slot: Slot, value: Value, text: str, *, asked: bool, seen: bool) -> bool:
+def _is_grounded(slot: Slot, value: Value, text: str, situation: Situation, *, asked: bool) -> bool:
     """Whether the message can bear the value out. A model must not make up an order number, or a yes."""
     if slot.type == "boolean":
-        return value is False and asked and seen
-    if slot.pattern:
-        return any(mention.value == value for mention in find_mentions(slot, text))
-    return str(value) in text and (seen or not asked) if is_free_text(slot) else True
+        return value is False and asked and situation.question_seen
+    if is_free_text(slot):
+        return str(value) in text and (situation.question_seen or not asked)
+    # A model may know that "crimson" is the choice "red". Any other value must be written in the message.
+    return bool(slot.choices) or any(each.value == value for each in find_mentions(slot, text, situation.locale))

@@ -1,19 +1,20 @@
-"""The built-in understanding: set phrases, slot values and the matcher, with no network and no model.
+"""The built-in understanding: it puts the stages in order, and needs no network.
 
-What a message means depends on the question that is open, so each kind of question has a method of its own.
+What a message means depends on the question that is open. So after the first stage, each kind of question has a
+method of its own: an offer, a yes or no, free text, or a value of some type.
 """
 
+from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
 
 from segue.bot.commands import (
     GO_AHEAD,
     Cancel,
     CannotHandle,
-    Clarify,
     Command,
     Courtesy,
     HandOver,
+    Quote,
     Repeat,
     SetSlot,
     Situation,
@@ -21,233 +22,266 @@ from segue.bot.commands import (
 )
 from segue.bot.grammar import FlowConfig
 from segue.bot.knowledge.help_centre import HelpCentre
-from segue.bot.understanding.features import stem
-from segue.bot.understanding.matcher import MAX_OFFERED, Matcher
+from segue.bot.understanding import free_text, message_kinds, offered
+from segue.bot.understanding.flow_words import FlowWords, stems
+from segue.bot.understanding.matcher import Matcher
+from segue.bot.understanding.message_kinds import clauses
 from segue.bot.understanding.phrasebook import Utterance, has_cue
-from segue.bot.understanding.set_phrases import REFUSALS, STOPS, could_be_answer, is_looking_for, read_set_phrase
-from segue.bot.understanding.slot_extractor import Filling, SlotExtractor, takes_prose
-from segue.bot.understanding.slot_values import find_mentions, read_position, read_slot
-from segue.bot.understanding.words import split_clauses
+from segue.bot.understanding.requests import Flows, Requests
+from segue.bot.understanding.set_phrases import REFUSALS, STOPS, is_waiting, read_set_phrase
+from segue.bot.understanding.slot_extractor import Filling, extract
+from segue.bot.understanding.slot_values import coerce, find_mentions, takes_any_text
 from segue.bot.understanding.yes_no import read_yes_no
-from segue.contracts.base import Json
 
-MAX_CLAUSES = 8
+_ACKNOWLEDGED: list[Command] = [Courtesy("acknowledgement")]
 
 
 class Understanding:
     def __init__(self, config: FlowConfig, matcher: Matcher, help_centre: HelpCentre) -> None:
-        self._matcher, self._help_centre = matcher, help_centre
-        self.form = cache(partial(SlotExtractor, config))
+        self.words = cache(partial(FlowWords, config))
+        self.requests = Requests(matcher, help_centre, self.words)
 
     def understand(self, text: str, situation: Situation) -> list[Command]:
         message = Utterance(text)
-        if message.asks_for_person():
+        flow = self.words(situation.task.flow_id) if situation.task else None
+        slot = flow.slots.get(situation.asking or "") if flow else None
+        index = offered.picked_option(message, situation.options, slot, seen=situation.question_seen)
+        if index is not None:
+            if commands := self._take_option(index, situation):
+                return self._with_unclear_values(commands, situation)
+            # The option is no answer but something to say, such as "Talk to a person".
+            message = Utterance(situation.options[index])
+        if self._asks_for_person(message):
             return [HandOver()]
-        if commands := self._answer_offer(message, situation):
-            return commands
-        commands = self._in_task(message, situation) if situation.task else self._outside_task(message)
-        return commands or read_set_phrase(message, situation) or [CannotHandle()]
+        commands = self._answer_offer(message, situation)
+        if not commands:
+            commands = self._in_task(flow, message, situation) if flow else self.requests.read(message, situation)
+        commands = commands or read_set_phrase(message, situation) or [self._not_understood(message)]
+        return self._with_unclear_values(commands, situation)
 
-    def _outside_task(self, message: Utterance) -> list[Command]:
-        if exact := self._matcher.exact(message.text):
-            return self._start(exact, message)
-        if both := self._two_requests(message):
-            return both
-        flows = self._find_flows(message)
-        if message.is_bare and message.kinds:
-            return self._start(self._for_set_phrase(flows, message.kinds), message)
-        if not flows:
-            return self._offer_uses(message)
-        clauses = _clauses(message)
-        wanted = [clause for clause in clauses if not any(self.form(flow).is_declined(clause) for flow in flows)]
-        if len(wanted) < len(clauses):
-            rest = _joined(wanted)
-            flows = () if rest.is_bare else self._find_flows(rest)
-        return self._start(flows, message) or [Courtesy("acknowledgement")]
-
-    def _two_requests(self, message: Utterance) -> list[Command]:
-        """In "I want a refund, and also track my parcel" the second flow starts, and the first waits for it."""
-        clauses = _clauses(message)
-        cut = next((at for at, clause in enumerate(clauses) if at and has_cue("also", clause.words)), None)
-        if cut is None or not any(map(self._is_request, clauses[:cut])):
+    def _take_option(self, index: int, situation: Situation) -> list[Command]:
+        label, asking = situation.options[index], situation.asking
+        if situation.offered_articles:
+            return self._quote(situation.offered_articles[index], situation)
+        if situation.offered_person or situation.offered_flows:
+            if situation.offered_flows and len(situation.options) == len(situation.offered_flows):
+                return [StartFlow(situation.offered_flows[index], chosen=True)]
+            return self._agree_to_offer(offered.yes_or_no(situation.options, index), situation)
+        if not (situation.task and asking):
             return []
-        halves = _joined(clauses[:cut]), _joined(clauses[cut:])
-        first, second = (self._find_flows(half) for half in halves)
-        if len(first) != 1 or len(second) != 1 or first == second or self.form(first[0]).is_declined(halves[0]):
-            return []
-        return self._start(first, halves[0]) + self._start(second, halves[1])
+        slot = self.words(situation.task.flow_id).slots.get(asking)
+        if slot is None or slot.type == "boolean":
+            value = offered.yes_or_no(situation.options, index) if situation.question_seen else None
+            return [] if value is None else [SetSlot(asking, value)]
+        mentioned = [each.value for each in find_mentions(slot, label, situation.locale)]
+        values = [whole] if (whole := coerce(slot, label, situation.locale)) is not None else mentioned
+        return [SetSlot(asking, values[0])] if len(values) == 1 and values[0] is not None else []
 
-    def _is_request(self, clause: Utterance) -> bool:
-        return has_cue("request", clause.words) or bool(self._matcher.exact(clause.text))
-
-    def _for_set_phrase(self, matched: tuple[str, ...], kinds: set[str]) -> tuple[str, ...]:
-        """A greeting or "cancel" is no request though an example holds it, unless a flow is there for just that."""
-        if kinds == {"cancel"}:
-            return tuple(flow for flow in matched if "cancel" in self.form(flow).name.kinds)
-        able = [flow for kind in sorted(kinds) for flow in self._matcher.small_talk.get(kind, [])]
-        sole = len(able) == 1 and kinds in ({"greeting"}, {"thanks"}, {"goodbye"})
-        return tuple(able if sole else (flow for flow in matched if flow in able))
-
-    def _offer_uses(self, message: Utterance) -> list[Command]:
-        """Asks what a bare value, such as an order number, is for."""
-        if not any(map(str.isdigit, message.rest)):
-            return []
-        uses = (flow for flow in self._matcher.flow_ids if self.form(flow).is_bare_value(message))
-        offered = tuple(islice(uses, MAX_OFFERED))
-        return [Clarify(offered)] if offered else []
+    def _asks_for_person(self, message: Utterance) -> bool:
+        """In "I spoke to an agent yesterday, I want a refund", the person is only mentioned."""
+        if not message.asks_for_person():
+            return False
+        now = [each for each in clauses(message.text) if not has_cue("past", each.words)]
+        rest = message_kinds.together(now)
+        return len(now) == len(clauses(message.text)) or rest.asks_for_person() or not self.requests.find_flows(rest)
 
     def _answer_offer(self, message: Utterance, situation: Situation) -> list[Command]:
-        offered = situation.offered_flows
-        if not (offered or situation.offered_person):
+        if not situation.is_offering:
             return []
-        if named := self._named_among(offered, message):
-            return self._start(named, message)
+        if (index := _named_option(message, situation.offered_names)) is not None:
+            if situation.offered_articles:
+                return self._quote(situation.offered_articles[index], situation)
+            return self.requests.start((situation.offered_flows[index],), message, situation)
         if not situation.question_seen:
             return []
-        if (position := read_position(message, len(offered))) is not None and offered:
-            return [StartFlow(offered[position], chosen=True)]
-        agreed = read_yes_no(message, okay_is_yes=situation.question_is_last)
-        if agreed and situation.offered_person:
-            return [HandOver()]
-        if agreed:
-            return [StartFlow(offered[0], chosen=True) if len(offered) == 1 else Repeat()]
-        if message.is_bare and message.kinds & REFUSALS and "cancel" not in message.kinds:
-            return [CannotHandle("clarification_rejected") if offered else Courtesy("acknowledgement")]
-        return []
+        declines = message.is_bare and bool(message.kinds & REFUSALS) and "cancel" not in message.kinds
+        agrees = read_yes_no(message, okay_is_yes=situation.question_is_last)
+        return self._agree_to_offer(False if declines else agrees or None, situation)
 
-    def _named_among(self, offered: list[str], message: Utterance) -> tuple[str, ...]:
-        """The offered flow whose name alone holds all that the message is about: "the refund one"."""
-        names = {flow_id: self.form(flow_id).name.words for flow_id in offered}
-        named = [flow_id for flow_id, name in names.items() if name == message.words]
-        if not named and message.topic and not message.kinds & REFUSALS:
-            topic = set(map(stem, message.topic))
-            named = [flow_id for flow_id, name in names.items() if topic <= set(map(stem, name))]
-        return tuple(named) if len(named) == 1 else ()
+    def _agree_to_offer(self, agrees: bool | None, situation: Situation) -> list[Command]:
+        if agrees is None or not situation.question_seen:
+            return []
+        if situation.offered_person:
+            return [HandOver()] if agrees else _ACKNOWLEDGED
+        if not agrees:
+            return [CannotHandle("no_relevant_answer" if situation.offered_articles else "clarification_rejected")]
+        if len(situation.offered_articles) == 1:
+            return self._quote(situation.offered_articles[0], situation)
+        return [StartFlow(situation.offered_flows[0], chosen=True) if len(situation.offered_flows) == 1 else Repeat()]
 
-    def _in_task(self, message: Utterance, situation: Situation) -> list[Command]:
-        assert situation.task
-        task, asking = situation.task, situation.asking
-        form = self.form(task.flow_id)
-        filling = form.fill(message, task.slots, asking)
-        if message.rest and not filling.values and is_looking_for(message, form.label_words):
+    def _quote(self, path: str, situation: Situation) -> list[Command]:
+        article = self.requests.help_centre.article(path, question="".join(situation.unclear[-1:]))
+        return [Quote(article) if article else CannotHandle("no_relevant_answer")]
+
+    def _with_unclear_values(self, commands: list[Command], situation: Situation) -> list[Command]:
+        """Gives the flow that the customer chose the values of the messages that led to the clarifying question."""
+        chosen = commands[0]
+        if not (isinstance(chosen, StartFlow) and chosen.flow_id in situation.offered_flows):
+            return commands
+        earlier = (self.requests.values_for(chosen.flow_id, Utterance(text), situation) for text in situation.unclear)
+        # The last value for a slot wins, so those in the newest message come last.
+        return [chosen, *(value for values in earlier for value in values), *commands[1:]]
+
+    def _in_task(self, flow: FlowWords, message: Utterance, situation: Situation) -> list[Command]:
+        asking, slot = situation.asking, flow.slots.get(situation.asking or "")
+        if message_kinds.negates_cancel(message) and not (slot and slot.type == "boolean" and flow.puts_a_stop):
+            rest = message_kinds.together([each for each in clauses(message.text) if not each.refused])
+            return self._in_task(flow, rest, situation) if rest.rest else _ACKNOWLEDGED
+        filling = extract(flow, message, situation)
+        if not filling.values and is_waiting(message, flow.label_words):
             return [Courtesy("wait")]
-        slot = form.slots.get(asking or "")
         if asking and (asking == GO_AHEAD or (slot and slot.type == "boolean")):
-            return self._answer_yes_no(message, filling, situation, asking)
-        if asking and slot and takes_prose(slot):
-            return self._answer_freely(message, filling, situation, asking)
-        if asking and slot and situation.question_seen and not (filling.values or slot.pattern):
-            # "The second one" and "two" mean something only after the question.
-            value = None if find_mentions(slot, message.text) else read_slot(slot, message.text)
-            filling = filling if value is None else Filling({asking: value}, message)
-        return self._leave_or_fill(message, filling, task.flow_id)
+            return self._answer_yes_no(flow, asking, message, filling, situation)
+        if asking and slot and takes_any_text(slot):
+            return self._answer_freely(flow, asking, message, filling, situation)
+        if situation.unclear and not filling.values and situation.question_seen:
+            filling = self._completed(flow, message, situation) or filling
+        return self._values_or_request(flow, message, filling, situation)
 
-    def _answer_yes_no(self, message: Utterance, filling: Filling, situation: Situation, asking: str) -> list[Command]:
-        assert situation.task
-        task = situation.task
-        restated = all(task.slots.get(name) == value for name, value in filling.values.items())
-        form = self.form(task.flow_id)
-        subject = form.subjects.get(asking, form.name)
-        answer = read_yes_no(filling.rest, subject, okay_is_yes=situation.question_is_last) if restated else None
-        if answer is None or not situation.question_seen or (not answer and message.kinds & {"cancel", "dismiss"}):
-            return self._leave_or_fill(message, filling, task.flow_id)
-        others = () if answer else self._clear_request(message, task.flow_id)
-        return [SetSlot(asking, answer), *self._start(others, message)]
+    def _completed(self, flow: FlowWords, message: Utterance, situation: Situation) -> Filling | None:
+        """After "7" and "morning or evening?", reads "pm" together with the 7."""
+        earlier = situation.unclear[-1]
+        if extract(flow, Utterance(earlier), situation).problem not in ("am_or_pm", "which_currency"):
+            return None
+        both = (
+            extract(flow, Utterance(text), situation) for text in (f"{earlier} {message.text}", message.text + earlier)
+        )
+        return next((filling for filling in both if situation.asking in filling.values), None)
 
-    def _answer_freely(self, message: Utterance, filling: Filling, situation: Situation, asking: str) -> list[Command]:
+    def _answer_yes_no(
+        self, flow: FlowWords, asking: str, message: Utterance, filling: Filling, situation: Situation
+    ) -> list[Command]:
         assert situation.task
-        task = situation.task
-        form = self.form(task.flow_id)
-        if not could_be_answer(message):
-            return self._leave_or_fill(message, Filling({}, message), task.flow_id) if message.is_bare else []
-        if others := self._clear_request(message, task.flow_id):
-            return self._switch(others, message, form)
-        if form.is_called_off(message):
+        if any(situation.task.slots.get(name) != value for name, value in filling.values.items()):
+            return self._values_or_request(flow, message, filling, situation)
+        answer = read_yes_no(filling.rest, flow.subject(asking), okay_is_yes=situation.question_is_last)
+        if not answer and (corrected := free_text.read_correction(flow, message, situation)):
+            return Filling(corrected, message).commands
+        stops = message.kinds & {"cancel", "dismiss"} and not message_kinds.negates_cancel(message)
+        if answer is None or not situation.question_seen or (not answer and stops):
+            return self._values_or_request(flow, message, filling, situation)
+        if answer:
+            return [SetSlot(asking, True)]
+        if message_kinds.corrects(message) or any(map(str.isdigit, filling.rest.rest)):
+            # This "no" brings a new value that could not be read. It does not end the task.
+            return [CannotHandle(problem="unclear_correction")]
+        others = self._other_flows(self.requests.worded_as_request(message), situation)
+        return [SetSlot(asking, False), *self.requests.start(others, message, situation)]
+
+    def _answer_freely(
+        self, flow: FlowWords, asking: str, message: Utterance, filling: Filling, situation: Situation
+    ) -> list[Command]:
+        assert situation.task
+        active = situation.task.flow_id
+        if not free_text.could_be_answer(flow, asking, message, situation):
+            if message_kinds.declines_to_answer(message):
+                return [CannotHandle(problem="declined")]
+            return self._values_or_request(flow, message, Filling({}, message), situation) if message.is_bare else []
+        if self.requests.calls_off(active, message):
             return [Cancel()]
-        if filling.values and _is_aside(filling, form, task.slots):
+        if filling.values and _is_about_other_slots(flow, asking, message, filling, situation):
             return filling.commands
-        if self._matcher.exact(message.text) == (task.flow_id,) and set(message.topic) <= set(form.name.words):
-            return [Repeat()]
-        value = read_slot(form.slots[asking], message.text) if situation.question_seen else None
-        return [CannotHandle() if value is None else SetSlot(asking, value)]
+        if commands := self._instead_of_answer(flow, asking, message, situation):
+            return commands
+        if not situation.question_seen:
+            return [CannotHandle()]
+        value, problem = free_text.read_answer(flow, asking, message, situation)
+        given = self.requests.values_for(active, message, situation) if flow.marks[asking] else []
+        if value is not None and SetSlot(asking, value) not in given:
+            return [*given, SetSlot(asking, value)]
+        return given or [CannotHandle(problem=problem)]
 
-    def _leave_or_fill(self, message: Utterance, filling: Filling, active: str) -> list[Command]:
-        """The values for the task, unless the message asks for another flow."""
-        form, rest = self.form(active), filling.rest
-        if (
-            filling.values
-            and set(rest.topic) <= form.label_words
-            and not has_cue("request", rest.words)
-            and not rest.kinds & STOPS
-        ):
+    def _instead_of_answer(
+        self, flow: FlowWords, asking: str, message: Utterance, situation: Situation
+    ) -> list[Command]:
+        """The request, question or correction that a customer sends while a free-text question is open."""
+        if not free_text.asks_for_a_question(flow, asking, situation):
+            flows = self.requests.worded_as_request(message)
+            if others := self._other_flows(flows, situation):
+                return self._switch(others, message, situation)
+            if message_kinds.says_nothing_but_questions(message):
+                return self._side_question((), message, situation) or [CannotHandle(problem="questioned")]
+            if flows and set(message.topic) <= set(flow.name.words):
+                return [Repeat()]
+        corrected = free_text.read_correction(flow, message, situation) if has_cue("meant", message.words) else {}
+        return Filling(corrected, message).commands
+
+    def _values_or_request(
+        self, flow: FlowWords, message: Utterance, filling: Filling, situation: Situation
+    ) -> list[Command]:
+        """The values for the task, unless the message asks for something else."""
+        assert situation.task
+        active, rest = situation.task.flow_id, filling.rest
+        asks = any(clause.is_request and clause.topic for clause in clauses(rest.text))
+        if filling.values and not rest.kinds & STOPS and not asks and set(rest.topic) <= flow.label_words:
             return filling.commands
         if message.is_bare and not filling.values:
-            return self._start(self._matcher.exact(message.text), message) if message.kinds <= {"help"} else []
-        if filling.values or any(word.isdigit() for word in rest.rest):
+            exact = self.requests.matcher.exact(message.text) if message.kinds <= {"help"} else ()
+            return self.requests.start(exact, message, situation) or self._refused(filling)
+        if filling.values or filling.problem or any(map(str.isdigit, rest.rest)):
             # An attempt to answer shares words such as "order" with other flows, and those ask for nothing.
-            words = [word for word in rest.words if word not in form.label_words]
-            flows = self._matcher.match(" ".join(words), clear=True) or self._clear_request(rest, active)
+            words = " ".join(word for word in rest.words if word not in flow.label_words)
+            flows = self.requests.matcher.match(words, clear=True) or self.requests.worded_as_request(rest)
         else:
-            flows = self._find_flows(message)
-        if flows and active not in flows:
-            return self._switch(flows, message, form)
-        if form.is_called_off(message):
+            flows = self.requests.find_flows(message)
+        if others := self._other_flows(flows, situation):
+            return self._switch(others, message, situation)
+        if self.requests.calls_off(active, message):
             return [Cancel()]
-        return filling.commands or ([StartFlow(active)] if flows else [])
+        if answer := self._side_question(flows, rest, situation):
+            return [*filling.commands, *answer]
+        if not filling.values and (corrected := free_text.read_correction(flow, message, situation)):
+            return Filling(corrected, message).commands
+        return filling.commands or self._refused(filling) or ([StartFlow(active)] if flows else [])
 
-    def _find_flows(self, message: Utterance) -> tuple[str, ...]:
-        """Matches the whole message, or else the last of its clauses that is clear by itself."""
-        clauses = _clauses(message)
-        if len(clauses) < 2:
-            return self._matcher.match(message.text)
-        self._matcher.read_ahead([message.text, *(clause.text for clause in clauses)])
-        # In "it never came, refund please", all but the last words only say why.
-        last = clauses[-1]
-        demanded = tuple(flow for flow in self._matcher.match(last.text) if self.form(flow).is_demanded(last))
-        found = (self._matcher.match(clause.text, clear=True) for clause in reversed(clauses))
-        return demanded or self._matcher.match(message.text) or next(filter(None, found), ())
+    def _side_question(self, flows: Flows, message: Utterance, situation: Situation) -> list[Command]:
+        """The article that answers a question in the middle of a task, if there is one."""
+        questions = [clause for clause in clauses(message.text) if clause.is_question and clause.topic]
+        if not questions or (flows and questions[-1].is_polite_request):
+            return []
+        return self.requests.flow_or_article((), message_kinds.together(questions), situation)
 
-    def _clear_request(self, message: Utterance, active: str) -> tuple[str, ...]:
-        """Another flow, if the message is its example or is worded as a request for it. "物流太慢了" is neither."""
-        requests = (self._matcher.match(c.text) for c in _clauses(message) if has_cue("request", c.words))
-        flows = self._matcher.exact(message.text) or next(filter(None, requests), ())
-        return () if active in flows else flows
-
-    def _switch(self, flows: tuple[str, ...], message: Utterance, form: SlotExtractor) -> list[Command]:
+    def _switch(self, flows: Flows, message: Utterance, situation: Situation) -> list[Command]:
         """Starts another flow. "Never mind, where is my parcel" also ends the active one."""
-        clauses = _clauses(message)
-        ends = any((c.is_bare and c.kinds & {"cancel", "dismiss"}) or form.is_called_off(c) for c in clauses[:-1])
-        return [Cancel(), *self._start(flows, message)] if ends else self._start(flows, message)
+        assert situation.task
+        active = situation.task.flow_id
+        ends = any(
+            (clause.is_bare and clause.kinds & {"cancel", "dismiss"}) or self.requests.calls_off(active, clause)
+            for clause in clauses(message.text)[:-1]
+        )
+        return [Cancel()] * ends + self.requests.flow_or_article(flows, message, replace(situation, question=""))
 
-    def _start(self, flows: tuple[str, ...], message: Utterance) -> list[Command]:
-        meant = [flow for flow in flows if not self._only_follows_up(flow, message)]
-        if len(meant) == 1:
-            return [StartFlow(meant[0]), *self.form(meant[0]).fill(message, {}).commands]
-        return [Clarify(flows)] if flows else []
+    def _other_flows(self, flows: Flows, situation: Situation) -> Flows:
+        return () if situation.task and situation.task.flow_id in flows else flows
 
-    def _only_follows_up(self, flow: str, message: Utterance) -> bool:
-        """Whether the message only asks after what the flow would do again: "has my refund arrived?"."""
-        if not self.form(flow).only_acts:
-            return False
-        clauses = _clauses(message)
-        others = [clause for clause in clauses if not has_cue("progress", clause.words)]
-        return len(others) < len(clauses) and flow not in self._find_flows(_joined(others))
+    def _refused(self, filling: Filling) -> list[Command]:
+        return [CannotHandle(problem=filling.problem)] if filling.problem else []
 
-
-def _clauses(message: Utterance) -> list[Utterance]:
-    texts = [text for text in split_clauses(message.text[-500:]) if text.strip()][-MAX_CLAUSES:]
-    return [message] if texts == [message.text] else list(map(Utterance, texts))
+    def _not_understood(self, message: Utterance) -> CannotHandle:
+        was_searched = self.requests.help_centre.documents and message_kinds.is_question(message)
+        return CannotHandle("no_relevant_answer" if was_searched else None)
 
 
-def _joined(clauses: list[Utterance]) -> Utterance:
-    return Utterance(", ".join(clause.text for clause in clauses))
+def _named_option(message: Utterance, names: list[str]) -> int | None:
+    """The one offered name that holds all that the message is about: "the refund one"."""
+    if not message.topic or message.kinds & REFUSALS:
+        return None
+    named = [index for index, name in enumerate(names) if stems(message.topic) <= stems(Utterance(name).words)]
+    return named[0] if len(named) == 1 else None
 
 
-def _is_aside(filling: Filling, form: SlotExtractor, filled: Json) -> bool:
-    """Whether values sent in place of free text are meant for their own slots: "sorry, it's 654321"."""
-    topic = set(filling.rest.topic)
+def _is_about_other_slots(
+    flow: FlowWords, asking: str, message: Utterance, filling: Filling, situation: Situation
+) -> bool:
+    """True if values sent in place of free text are meant for their own slots: "sorry, it's 654321"."""
+    assert situation.task
+    filled, rest = situation.task.slots, filling.rest
+    changes = any(name in filled and filled[name] != value for name, value in filling.values.items())
+    if changes and message_kinds.corrects(message):
+        return True
+    if not set(rest.topic) <= {word for name in filling.values for word in flow.labels[name]}:
+        return False
+    # A bare number may well be a postcode or a name on a form, but it is no reason for anything.
     restated = all(filled.get(name) == value for name, value in filling.values.items())
-    signed = (
-        filling.rest.kinds & {"correction", "apology", "no", "yes"} or topic or (restated and not filling.rest.words)
-    )
-    return bool(signed) and topic <= {word for name in filling.values for word in form.labels[name]}
+    signed = rest.kinds & {"correction", "apology", "no", "yes"} or rest.topic or restated
+    return bool(signed) or free_text.asks_why(flow, asking, situation)

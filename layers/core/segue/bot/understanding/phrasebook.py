@@ -1,7 +1,8 @@
 """The set phrases of every language, from the files in phrases/.
 
 In a file, `phrases` lists by kind what may make up a whole message. `cues` are regular expressions, searched for in a
-message's words. `numbers` are number words, and `common` words say little about a topic.
+message's words. `numbers` and `ordinals` are words for a position in a list. `common` words say little about a topic, and
+the words in `beside_value` do not change the meaning of a value that they stand beside.
 """
 
 import json
@@ -24,11 +25,13 @@ _SPACE_IN_CHINESE = re.compile(r" (?:(?=[^\0-\x7f])|(?<=[^\0-\x7f] ))")
 
 NUMBERS: dict[str, int] = {word: value for language in _LANGUAGES for word, value in language["numbers"].items()}
 COMMON: frozenset[str] = frozenset(word for language in _LANGUAGES for word in language["common"])
+ORDINALS: dict[str, int] = {word: at for language in _LANGUAGES for word, at in language["ordinals"].items()}
+BESIDE_VALUE: frozenset[str] = frozenset(word for language in _LANGUAGES for word in language["beside_value"])
 
 # A longer message is read by its beginning and its end, so its cost stays flat.
 MAX_WORDS = 200
 # Beside these, a word for a person asks for none: "no agent", "thanks, agent", "2 person".
-_NO_REQUEST = {"no", "give_up", "thanks", "unsure", "first", "second", "third"}
+_NO_REQUEST = {"no", "give_up", "thanks", "unsure"}
 
 
 class Utterance:
@@ -43,7 +46,7 @@ class Utterance:
 
     @property
     def is_bare(self) -> bool:
-        """Whether it is nothing but set phrases."""
+        """True if it is nothing but set phrases."""
         return not self.rest and not self.is_long
 
     @property
@@ -53,11 +56,11 @@ class Utterance:
     def asks_for_person(self) -> bool:
         if "person" in self.kinds and self.is_bare and self.kinds.isdisjoint(_NO_REQUEST):
             return True
-        whole = _join(self.all_words)
+        whole = joined(self.all_words)
         if not _cue("person").search(whole):
             return False
         # "No, talk to a person" and "no talk to a person" differ only by the comma.
-        clauses = (_join(split_words(clause)) for clause in split_clauses(self.text))
+        clauses = (joined(split_words(clause)) for clause in split_clauses(self.text))
         return not all(map(ends_in_negation, _before_person(clauses) or _before_person([whole])))
 
 
@@ -88,14 +91,20 @@ def _cue(name: str) -> re.Pattern[str]:
     return re.compile("|".join(cue for language in _LANGUAGES for cue in language["cues"][name]))
 
 
-def _join(words: list[str]) -> str:
+def joined(words: list[str]) -> str:
     return _SPACE_IN_CHINESE.sub("", " ".join(words))
 
 
 def has_cue(name: str, words: list[str]) -> bool:
-    return _cue(name).search(_join(words)) is not None
+    return _cue(name).search(joined(words)) is not None
+
+
+def find_cue(name: str, words: list[str]) -> str | None:
+    """The text after the cue, or None if it is not there."""
+    found = _cue(name).search(joined(words))
+    return found.string[found.end() :] if found else None
 
 
 def ends_in_negation(text: str) -> bool:
-    """Whether `text` denies what comes after it, as "not" and "不是" do. A comma ends a denial."""
+    """True if `text` denies what comes after it, as "not" and "不是" do. A comma ends a denial."""
     return bool(text) and has_cue("negation", split_words(split_clauses(text[-40:])[-1]))

@@ -1,6 +1,7 @@
-"""What a message means when it is only set phrases: courtesy, cancel, resume or repeat."""
+"""What a message means when it is only set phrases: courtesy, cancel, start again, resume or repeat."""
 
-from segue.bot.commands import Cancel, Command, Courtesy, Repeat, Resume, Situation
+from segue.bot.commands import Cancel, Command, Courtesy, Repeat, Resume, Situation, StartFlow
+from segue.bot.understanding.message_kinds import clauses, negates_cancel
 from segue.bot.understanding.phrasebook import Utterance, has_cue
 
 STOPS = {"cancel", "dismiss", "give_up"}
@@ -19,17 +20,18 @@ _COURTESY = {
     "apology": _ACKNOWLEDGEMENT,
     "praise": _ACKNOWLEDGEMENT,
 }
-_ORDINALS = {"first", "second", "third", "last"}
-# Set phrases that are a real answer to an open question: "Why?" "I changed my mind."
-_ANSWERS = {"yes", "no", "neither", "unsure", "give_up", "praise", "correction", *_ORDINALS}
 
 
 def read_set_phrase(message: Utterance, situation: Situation) -> list[Command]:
     kinds = message.kinds
     if not message.words:
         return [Repeat()] if _is_puzzled(message) else []
-    if not (message.is_bare or _is_courtesy(message) or _is_mostly_courtesy(message)) or kinds & {"unsure", *_ORDINALS}:
+    if not (message.is_bare or is_courtesy(message) or _is_mostly_courtesy(message)) or "unsure" in kinds:
         return []
+    if negates_cancel(message):
+        return [_ACKNOWLEDGEMENT]
+    if "restart" in kinds:
+        return [Cancel(), StartFlow(situation.task.flow_id)] if situation.task else [Courtesy("greeting")]
     if kinds & STOPS and (situation.task or "cancel" in kinds):
         return [Cancel()]
     if kinds & REFUSALS and not situation.task and "goodbye" not in kinds:
@@ -41,26 +43,19 @@ def read_set_phrase(message: Utterance, situation: Situation) -> list[Command]:
     return courtesy[:1] or ([] if kinds and situation.asking else [_ACKNOWLEDGEMENT])
 
 
-def could_be_answer(message: Utterance) -> bool:
-    """Whether the message may fill a free-text slot. Courtesy never does."""
-    if not message.words:
-        return not _is_puzzled(message)
-    if message.is_bare:
-        kinds = message.kinds - {"yes", "praise"} if message.kinds & {"thanks", "goodbye"} else message.kinds
-        return bool(kinds & _ANSWERS) and not message.kinds & {"cancel", "dismiss", "wait"}
-    return not _is_courtesy(message)
-
-
-def is_looking_for(message: Utterance, labels: set[str]) -> bool:
-    """Whether it says "hang on, let me find the order number"."""
-    return "wait" in message.kinds and message.kinds <= _COURTESY.keys() and set(message.topic) <= labels
+def is_waiting(message: Utterance, labels: set[str]) -> bool:
+    """True for "hang on, let me find the order number" and for "give me 5 minutes"."""
+    if has_cue("more_time", message.words):
+        return not any(clause.is_question for clause in clauses(message.text) if not clause.is_polite_request)
+    asks = any(clause.is_question for clause in clauses(message.text)) if message.rest else True
+    return "wait" in message.kinds and message.kinds <= _COURTESY.keys() and set(message.topic) <= labels and not asks
 
 
 def _is_puzzled(message: Utterance) -> bool:
     return message.text.rstrip().endswith(("?", "？", "..", "。。", "…"))
 
 
-def _is_courtesy(message: Utterance) -> bool:
+def is_courtesy(message: Utterance) -> bool:
     """Emoji, or courtesy with no more than words such as "you" beside it."""
     rest = message.topic if message.kinds & {"thanks", "greeting", "wait"} else message.rest
     return message.kinds <= _COURTESY.keys() and not message.is_long and not any(map(str.isalnum, rest))

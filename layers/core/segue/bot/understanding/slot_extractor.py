@@ -1,30 +1,45 @@
-"""Shares out the values in a message among one flow's slots."""
+"""Stage 3: which values a message gives, and for which of a flow's slots.
+
+A text that looks like a value is only a *mention*. "Anything but red" and "why is the minimum 10?" both have one.
+A mention becomes a value in three steps:
+
+1. It goes to the slot with the best claim: by a label or a marked example, as a correction, or as the answer.
+2. The rest of its clause must be *accounted for*: polite words, the bot's own words, and other values. Any other word
+   may change the meaning. Only a value that cannot be mistaken, such as an order number, may stand in any sentence.
+3. The slot must be left with one value.
+"""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
-from segue.bot.commands import Command, SetSlot
-from segue.bot.grammar import CollectStep, FlowConfig, Slot
-from segue.bot.understanding.patterns import matches_prose
-from segue.bot.understanding.phrasebook import Utterance, ends_in_negation, has_cue
-from segue.bot.understanding.set_phrases import STOPS
+from segue.bot.commands import Command, SetSlot, Situation, Value
+from segue.bot.grammar import Slot
+from segue.bot.understanding.flow_words import FlowWords, stems
+from segue.bot.understanding.message_kinds import Clause, clauses, corrects
+from segue.bot.understanding.phrasebook import BESIDE_VALUE, COMMON, Utterance, has_cue
 from segue.bot.understanding.slot_values import (
     MAX_MENTIONS,
-    Mention,
-    Value,
     coerce,
     find_mentions,
     is_free_text,
-    only_value,
+    is_plain_number,
+    takes_any_text,
 )
 from segue.bot.understanding.words import narrow, split_words
-from segue.contracts.base import Json
+from segue.bot.values import Mention, has_value_words
+from segue.contracts.language import count_chinese
 
-_CORRECTING = {"correction", "apology", "no"}
+# Set phrases that may stand in the same clause as a value.
+_HARMLESS = {"greeting", "thanks", "okay", "yes", "praise", "acknowledgement", "apology", "correction", "help"}
+_SECOND_THOUGHTS = {"no", "unsure", "wait", "dismiss", "correction", "apology"}
+# Words that may stand between a label and its value.
+_LINKING = {"number", "id", "no", "is", "are", "to", "of", "号", "是", "为", "有", "改", "成", "个", "位", "名", "件"}
+# In a request for a flow, how many unknown words may stand beside a value that is not a bare number.
+_UNKNOWN_IN_REQUEST = 2
 # A slot with no pattern that holds a long number, such as an order's, can be corrected with another.
 _LONG_NUMBER = Slot.model_construct(pattern=r"\d{5,}")
 # Even with no pattern, a slot named like `order_number` takes the code that follows its label: "订单号是A1001".
@@ -33,167 +48,252 @@ _CODE = r"[ :#]*+(?:is|是|为)?[ :#]*+((?=[a-z-]*[0-9])[a-z0-9-]{4,}+)(?![ *.]*
 
 
 class Filling(NamedTuple):
+    # None empties a slot.
     values: dict[str, Value | None]
     # The message without the values.
     rest: Utterance
+    # Why the open question got no value, although the message mentions one.
+    problem: str | None = None
 
     @property
     def commands(self) -> list[Command]:
         return [SetSlot(name, value) for name, value in self.values.items()]
 
 
-def takes_prose(slot: Slot) -> bool:
-    """Whether almost any message would fit the slot."""
-    return is_free_text(slot) or bool(slot.pattern and not slot.choices and matches_prose(slot.pattern))
+@dataclass
+class _Place:
+    """A part of the message that could be a value for each of these slots."""
+
+    start: int
+    end: int
+    mentions: dict[str, Mention]
+    clause: Clause
+    # The clause's other words, without any mention. `near` holds those up to the neighbouring mentions.
+    others: Utterance
+    near: tuple[list[str], list[str]]
+
+    @property
+    def is_negated(self) -> bool:
+        return has_cue("negation", self.near[0]) or has_cue("rejection", self.near[1])
 
 
-def _is_plain_number(slot: Slot) -> bool:
-    return slot.type in ("number", "integer") and not slot.pattern and not slot.choices
+def without_mentions(flow: FlowWords, message: Utterance, situation: Situation) -> Utterance:
+    """The message without anything that looks like a value, whether or not it is one."""
+    return Utterance(_blanked(message.text, _Extraction(flow, message, situation, starts_flow=True).places))
+
+
+def extract(flow: FlowWords, message: Utterance, situation: Situation, *, starts_flow: bool = False) -> Filling:
+    """Free text and yes or no are not among the values. `starts_flow` is true if the message asks for the flow."""
+    return _Extraction(flow, message, situation, starts_flow).run()
+
+
+class _Extraction:
+    def __init__(self, flow: FlowWords, message: Utterance, situation: Situation, starts_flow: bool) -> None:
+        self.flow, self.message, self.situation, self.starts_flow = flow, message, situation, starts_flow
+        self.filled = situation.task.slots if situation.task and not starts_flow else {}
+        self.asking = None if starts_flow else situation.asking
+        self.places, self.clauses = self._find_places()
+
+    def run(self) -> Filling:
+        by_slot: dict[str, list[_Place]] = defaultdict(list)
+        for place in self.places:
+            if name := self._best_claim(place):
+                by_slot[name].append(place)
+        values: dict[str, Value | None] = {}
+        text, problem = self.message.text, None
+        for name, places in by_slot.items():
+            value, refusal = self._one_value(name, places)
+            problem = refusal if name == self.asking else problem
+            if not refusal:
+                values[name] = value
+                text = _blanked(text, places)
+        rest = Utterance(text) if values else self.message
+        if self.message.is_bare and not rest.is_bare:
+            # The value was part of a set phrase, as 好 is of 你好.
+            return Filling({}, self.message)
+        return Filling(values or self._called_wrong(), rest, problem)
+
+    def _mentions(self, name: str, slot: Slot) -> list[Mention]:
+        text, locale = self.message.text, self.situation.locale
+        if is_free_text(slot) and self._is_correction and coerce(_LONG_NUMBER, self.filled.get(name)):
+            return find_mentions(_LONG_NUMBER, text, locale)
+        if is_free_text(slot) and name.endswith(("_id", "_number")):
+            return _labelled_codes(slot.label or name.replace("_", " "), text)
+        if slot.type == "boolean" or takes_any_text(slot):
+            return []
+        return [each for each in find_mentions(slot, text, locale) if name == self.asking or not each.problem]
+
+    def _find_places(self) -> tuple[list[_Place], list[Clause]]:
+        claims: dict[tuple[int, int], dict[str, Mention]] = defaultdict(dict)
+        for name, slot in self.flow.slots.items():
+            for mention in self._mentions(name, slot):
+                claims[mention.start, mention.end][name] = mention
+        spans = sorted(s for s in claims if not any(a <= s[0] and s[1] <= b and (a, b) != s for a, b in claims))
+        text = self.message.text
+        for start, end in spans:
+            # A comma or a full stop inside a value does not end a clause.
+            text = text[:start] + "0" * (end - start) + text[end:]
+        places, parts = [], clauses(text) if spans else []
+        for clause in parts:
+            inside = [span for span in spans if clause.start <= span[0] < clause.end]
+            edges = [clause.start, *(edge for span in inside for edge in span), clause.end]
+            gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+            others = Utterance(" ".join(gaps))
+            for at, span in enumerate(inside):
+                near = split_words(gaps[at]), split_words(gaps[at + 1])
+                places.append(_Place(*span, claims[span], clause, others, near))
+        return places, parts
+
+    def _best_claim(self, place: _Place) -> str | None:
+        strengths = {name: self._claim(name, place) for name in place.mentions if self._may_take(name, place)}
+        best = [name for name, strength in strengths.items() if strength == max(strengths.values())]
+        return best[0] if len(best) == 1 else None
+
+    def _may_take(self, name: str, place: _Place) -> bool:
+        """Any number fits a number slot, so one that was not asked for needs a sign that it is meant."""
+        if self._is_labelled(name, place) or self._is_marked(name, place):
+            return True
+        slot = self.flow.slots[name]
+        if not slot.pattern and any(self._is_labelled(other, place) for other in self.flow.slots):
+            return False
+        if not is_plain_number(slot) or name == self.asking:
+            return True
+        if name in self.filled:
+            return self._is_correction
+        # A mistyped order number must not become the amount.
+        return (self.asking is None or len(self.places) > 1) and place.end - place.start <= 4
+
+    def _claim(self, name: str, place: _Place) -> tuple[int, ...]:
+        answered = self.situation.answered
+        replaces = any(
+            self.filled.get(name) == each.mentions[name].value for each in self.places if name in each.mentions
+        )
+        # "Sorry, 3" may just as well answer the open question, so a mere apology or "no" corrects only other types.
+        corrected = name in answered and (
+            corrects(self.message) or (self._is_correction and self.asking not in place.mentions)
+        )
+        return (
+            self._is_labelled(name, place),
+            self._is_marked(name, place),
+            replaces and name in self.filled and len(self.places) > 1,
+            corrected and not is_plain_number(self.flow.slots[name]),
+            answered.index(name) + 1 if corrected else 0,
+            name == self.asking,
+            not is_plain_number(self.flow.slots[name]),
+            name not in self.filled,
+        )
+
+    def _is_labelled(self, name: str, place: _Place) -> bool:
+        """In "2 adults 3 children" each label follows its value. In "adults 2 children 3" it comes before."""
+        first = next(each for each in self.places if each.clause is place.clause)
+        comes_before = any(self._names(other, first.near[0][::-1], backwards=True) for other in self.flow.slots)
+        return (
+            self._names(name, place.near[0][::-1], backwards=True) if comes_before else self._names(name, place.near[1])
+        )
+
+    def _names(self, name: str, words: list[str], *, backwards: bool = False) -> bool:
+        """True if the words begin with the slot's label, or with its main part, as "order" is of "order number"."""
+        label = [word for word in self.flow.labels[name] if word not in ("number", "id", "号")] or self.flow.labels[
+            name
+        ]
+        words = list(dropwhile(lambda word: word in _LINKING and word not in label, words))[: len(label)]
+        pairs = zip(label[::-1] if backwards else label, words, strict=False)
+        return bool(label) and len(words) == len(label) and all(_same_word(a, b) for a, b in pairs)
+
+    def _is_marked(self, name: str, place: _Place) -> bool:
+        """True if the value stands where only this slot does in the examples. "Change it to" is no such place."""
+        before, after = "".join(place.near[0][-1:]), "".join(place.near[1][:1])
+        owners = {
+            other
+            for other in place.mentions
+            for mark in self.flow.marks[other]
+            if (before and mark.before == before) or (after and mark.after == after and not mark.before)
+        }
+        return owners == {name} and "correction" not in place.others.kinds
+
+    def _one_value(self, name: str, places: list[_Place]) -> tuple[Value | None, str | None]:
+        """The slot's value, or else why it gets none. A filled slot whose value is negated is emptied."""
+        current = self.filled.get(name)
+        meant = [place for place in places if not place.is_negated]
+        if not meant:
+            return None, None if all(place.mentions[name].value == current for place in places) else "negated"
+        # "Change 111111 to 222222" names the old value too.
+        *earlier, last = [place for place in meant if place.mentions[name].value != current] or meant
+        mention = last.mentions[name]
+        differs = [place for place in earlier if place.mentions[name].value != mention.value]
+        if differs and not Utterance(self.message.text[differs[-1].end : last.start]).kinds & {"correction", "apology"}:
+            return None, "several"
+        if any(
+            each.start > last.end and each.is_bare and each.kinds & _SECOND_THOUGHTS - {"apology"}
+            for each in self.clauses
+        ):
+            return None, "doubted"
+        if last.clause.is_question and not (self.starts_flow or last.clause.is_polite_request):
+            return None, "questioned"
+        if not self._is_accounted_for(name, last):
+            return None, "unexplained"
+        return mention.value, mention.problem
+
+    def _is_accounted_for(self, name: str, place: _Place) -> bool:
+        slot, others = self.flow.slots[name], place.others
+        if (slot.pattern and place.end - place.start >= 4) or slot.type in ("email", "phone") or is_free_text(slot):
+            return "unsure" not in others.kinds
+        allowed = _HARMLESS | ({"no", "wait"} if "correction" in others.kinds else set())
+        # "Not red but blue" is a clause with two mentions, and the "not" belongs to the first.
+        words = place.near[0] + place.near[1] if any(each.is_negated for each in self.places) else others.words
+        said = Utterance(" ".join(words)) if words is not others.words else others
+        if said.kinds - allowed or (has_cue("against", words) and not any(each.is_negated for each in self.places)):
+            return False
+        unknown = [word for word in said.rest if word not in BESIDE_VALUE and not stems([word]) <= self._known]
+        unknown = [word for word in unknown if not any(_same_word(word, label) for label in self.flow.label_words)]
+        if slot.when == "past" or self.starts_flow:
+            unknown = [word for word in unknown if word not in COMMON]
+        return not unknown or self._may_leave(slot, place, unknown)
+
+    def _may_leave(self, slot: Slot, place: _Place, unknown: list[str]) -> bool:
+        """Whether these words, which nothing accounts for, still leave the value's meaning plain."""
+        size = len(unknown) - count_chinese("".join(unknown)) / 2
+        if has_value_words(" ".join(unknown)) or stems(unknown) & self.flow.choice_words:
+            return False
+        if self.starts_flow:
+            is_the_request = bool(stems(place.others.topic) & self.flow.vocabulary)
+            return is_the_request and slot.type not in ("number", "integer") and size <= _UNKNOWN_IN_REQUEST
+        if slot.type in ("number", "integer"):
+            # One word after a number is its unit. With two number slots, it may name the other one.
+            is_unit = size <= 1 and set(unknown) <= set(place.near[1][: len(unknown) + 1])
+            return is_unit and sum(each.type in ("number", "integer") for each in self.flow.slots.values()) == 1
+        return slot.when == "past" and size <= 1
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return self.flow.vocabulary | (stems(split_words(self.situation.question)) - self.flow.choice_words)
+
+    @cached_property
+    def _is_correction(self) -> bool:
+        return corrects(self.message) or bool(self.message.kinds & {"apology", "no"})
+
+    def _called_wrong(self) -> dict[str, Value | None]:
+        """Empties the slot that "that's the wrong address" names, so that it is asked again."""
+        if not self.filled or not (corrects(self.message) or has_cue("wrong", self.message.words)):
+            return {}
+        named = [
+            name for name in self.flow.slots if name in self.filled and self.flow.is_named(name, self.message.words)
+        ]
+        return {name: None for name in named if set(self.message.topic) <= {*self.flow.labels[name], *BESIDE_VALUE}}
+
+
+def _blanked(text: str, places: list[_Place]) -> str:
+    for place in places:
+        text = text[: place.start] + " " * (place.end - place.start) + text[place.end :]
+    return text
+
+
+def _same_word(a: str, b: str) -> bool:
+    """Also true for "child" and "children"."""
+    return stems([a]) == stems([b]) or (min(len(a), len(b)) >= 5 and (a.startswith(b) or b.startswith(a)))
 
 
 def _labelled_codes(label: str, text: str) -> list[Mention]:
     thing = re.sub(f"(?i){_ID_WORD}$", "", narrow(label)) or label
     codes = re.finditer(f"(?i){re.escape(thing)}{_ID_WORD}?{_CODE}", narrow(text))
     return [Mention(code[1], *code.span(1)) for code in islice(codes, MAX_MENTIONS)]
-
-
-class SlotExtractor:
-    """The slots that a flow collects, and the words that name them."""
-
-    def __init__(self, config: FlowConfig, flow_id: str) -> None:
-        flow = config.flows.get(flow_id)
-        names = [step.slot_name for step in (flow.steps if flow else []) if isinstance(step, CollectStep)]
-        self.slots = {name: config.slots.get(name) or Slot() for name in names}
-        self.name = Utterance((flow and flow.name) or flow_id)
-        self._examples = flow.examples if flow else []
-        self.labels = {name: split_words(slot.label or name) for name, slot in self.slots.items()}
-        self.label_words = {word for label in self.labels.values() for word in label}
-        # What a yes to each question may echo. The question's own text will not do: it may hold "not" and "keep".
-        plain = [" ".join(self.labels[name]) for name, slot in self.slots.items() if slot.pattern or slot.choices]
-        self.subjects = {
-            name: Utterance(" ".join([self.name.text, *plain, *self.labels[name]]))
-            for name, slot in self.slots.items()
-            if slot.type == "boolean"
-        }
-
-    @cached_property
-    def only_acts(self) -> bool:
-        """Whether the flow does something, since it asks for a yes, and no example asks how things stand."""
-        texts = [self.name.text, *self._examples]
-        return bool(self.subjects) and not any(has_cue("progress", split_words(text)) for text in texts)
-
-    def is_demanded(self, message: Utterance) -> bool:
-        """Whether the message asks by name for what the flow does, and says no more: "给我退款"."""
-        beside = [word for word in message.words if word not in self.name.words]
-        return self.only_acts and not set(self.name.topic).isdisjoint(message.words) and has_cue("demand", beside)
-
-    def is_declined(self, message: Utterance) -> bool:
-        """Whether the message turns the flow down by name and says no more: "I don't want a refund"."""
-        head = next(iter(self.name.topic), None)
-        if head not in message.words or self.name.kinds & STOPS:
-            return False
-        place = message.words.index(head)
-        named = set(Utterance(" ".join(message.words[place:])).topic) <= set(self.name.words)
-        return named and has_cue("refusal", message.words[:place])
-
-    def is_called_off(self, message: Utterance) -> bool:
-        """Whether the message declines the flow, or says "cancel the refund"."""
-        named = bool(message.topic) and set(message.topic) <= set(self.name.words)
-        return (named and bool(message.kinds & STOPS) and not self.name.kinds & STOPS) or self.is_declined(message)
-
-    def is_bare_value(self, message: Utterance) -> bool:
-        """Whether the message is a value that fits one of the patterns, with at most its label."""
-        if not any(slot.pattern for slot in self.slots.values()):
-            return False
-        values, rest = self.fill(message, {})
-        return any(self.slots[name].pattern for name in values) and set(rest.topic) <= self.label_words
-
-    def fill(self, message: Utterance, filled: Json, asking: str | None = None) -> Filling:
-        """The values that the message gives by their look. Free text and yes or no are not among them."""
-        return _Search(self, message, filled, asking).run()
-
-
-@dataclass
-class _Search:
-    form: SlotExtractor
-    message: Utterance
-    filled: Json
-    asking: str | None
-
-    def run(self) -> Filling:
-        text = self.message.text
-        values: dict[str, Value | None] = {}
-        for name, mentions in self._share(self._mentions()).items():
-            current = self.filled.get(name)
-            # "Change 111111 to 222222" names the old value too.
-            value = only_value([m for m in mentions if m.value != current] or mentions, self.message.text)
-            denied = all(m.value == current and ends_in_negation(self.message.text[: m.start]) for m in mentions)
-            if value is not None or denied:
-                values[name] = value
-                for _, start, end in mentions:
-                    text = text[:start] + " " * (end - start) + text[end:]
-        rest = Utterance(text) if values else self.message
-        if self.message.is_bare and not rest.is_bare:
-            # The value was part of a set phrase, as 好 is of 你好.
-            return Filling({}, self.message)
-        return Filling(values or self._disowned(), rest)
-
-    def _mentions(self) -> dict[str, list[Mention]]:
-        found = {}
-        for name, slot in self.form.slots.items():
-            if is_free_text(slot) and self._correcting() and coerce(_LONG_NUMBER, self.filled.get(name)):
-                found[name] = find_mentions(_LONG_NUMBER, self.message.text)
-            elif is_free_text(slot) and name.endswith(("_id", "_number")):
-                found[name] = _labelled_codes(slot.label or name.replace("_", " "), self.message.text)
-            elif slot.type != "boolean" and not takes_prose(slot):
-                found[name] = [m for m in find_mentions(slot, self.message.text) if self._may_mean(name, m)]
-        return found
-
-    def _may_mean(self, name: str, mention: Mention) -> bool:
-        """Any number fits a number slot, so one that was not asked for needs a sign that it is meant."""
-        slots = self.form.slots
-        if not _is_plain_number(slots[name]) or name == self.asking or self._named(name):
-            return True
-        if has_cue("time", split_words(self.message.text[mention.end : mention.end + 12])):
-            return False
-        if name in self.filled:
-            return self._correcting()
-        # A mistyped order number must not become the amount.
-        return self.asking is None and mention.end - mention.start <= 4
-
-    def _share(self, mentions: dict[str, list[Mention]]) -> dict[str, list[Mention]]:
-        """Gives each place in the text to the slot with the best claim, or to none."""
-        claims: dict[tuple[int, int], dict[str, Mention]] = defaultdict(dict)
-        for name, found in mentions.items():
-            for mention in found:
-                claims[mention.start, mention.end][name] = mention
-        shared = defaultdict(list)
-        for (start, end), claimants in claims.items():
-            if any(a <= start and end <= b and b - a > end - start for a, b in claims):
-                continue
-            strength = {name: (*self._claim(name), -len(mentions[name])) for name in claimants}
-            best = [name for name in claimants if strength[name] == max(strength.values())]
-            if len(best) == 1:
-                shared[best[0]].append(claimants[best[0]])
-        return shared
-
-    def _claim(self, name: str) -> tuple[bool, ...]:
-        shaped = not _is_plain_number(self.form.slots[name])
-        return (
-            self._named(name),
-            shaped and self._correcting(),
-            name == self.asking,
-            shaped,
-            self._correcting() == (name in self.filled),
-        )
-
-    def _named(self, name: str) -> bool:
-        return set(self.form.labels[name]) <= set(self.message.words)
-
-    def _correcting(self) -> bool:
-        return bool(self.message.kinds & _CORRECTING)
-
-    def _disowned(self) -> dict[str, Value | None]:
-        """Empties the slot that "wrong order number" names, so that it is asked again."""
-        labels = self.form.labels.items() if self.message.kinds & {"correction", "no"} else ()
-        return {name: None for name, label in labels if name in self.filled and label == self.message.rest}

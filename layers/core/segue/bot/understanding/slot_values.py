@@ -1,119 +1,94 @@
-"""Finds a slot's value in a message, and checks values that come from elsewhere."""
+"""Finds the places in a text that look like a value for one slot, and checks values that come from elsewhere."""
 
-import math
 import re
-from typing import NamedTuple
+from functools import lru_cache
 
+from segue.bot.commands import Value
 from segue.bot.grammar import Slot
-from segue.bot.understanding.patterns import find_spans
-from segue.bot.understanding.phrasebook import NUMBERS, Utterance, ends_in_negation
+from segue.bot.understanding.patterns import find_spans, matches_prose
+from segue.bot.understanding.phrasebook import Utterance
 from segue.bot.understanding.traditional import simplified
 from segue.bot.understanding.words import narrow
 from segue.bot.understanding.yes_no import read_yes_no
+from segue.bot.values import ANYWHERE, Locale, Mention, check_value, find_values
 from segue.contracts.base import MAX_TEXT
-
-Value = str | bool | int | float
 
 # More values than this in one message are a list, not an answer.
 MAX_MENTIONS = 20
-# A float holds this many digits exactly.
-MAX_DIGITS = 15
 
-_NUMBER = re.compile(
-    r"""(?<![A-Za-z0-9.]) -?
-    (?> [0-9]{1,3} (?:,[0-9]{3})+ (?![0-9]) | [0-9]+ | (?=\.[0-9]) ) (?:\.[0-9]+)?+
-    (?! [eE][-+0-9] | [kK]\b | [百千万] )  # Better no value than 5 for 5k.
-    """,
-    re.VERBOSE,
-)
 _CODE = re.compile(r"(?<![A-Za-z0-9-])(?=[A-Za-z-]*[0-9])[A-Za-z0-9-]+")
 # The digits in a link or in 138****1234 are no value of their own.
 _OPAQUE = re.compile(r"(?:https?://|www\.)[!-~]+|(?<![0-9])[0-9]++\*{2,}+[0-9]+")
-
-
-class Mention(NamedTuple):
-    value: Value
-    start: int
-    end: int
+# A choice does not begin or end inside a word or a number.
+_EDGE = r"(?!(?<=[a-z0-9'’])[a-z0-9]|(?<=[a-z])['’][a-z]|(?<=[0-9])\.[0-9]|(?<=[0-9]\.)[0-9])"
 
 
 def is_free_text(slot: Slot) -> bool:
     return slot.type == "text" and not slot.pattern and not slot.choices
 
 
-def read_slot(slot: Slot, text: str) -> Value | None:
-    """The value that `text` gives in answer to the slot's question, or None."""
+def takes_any_text(slot: Slot) -> bool:
+    """True if almost any message would fit the slot, so that only its question shows what is meant for it."""
+    return is_free_text(slot) or bool(slot.pattern and not slot.choices and matches_prose(slot.pattern))
+
+
+def is_plain_number(slot: Slot) -> bool:
+    return slot.type in ("number", "integer") and not slot.pattern and not slot.choices
+
+
+def coerce(slot: Slot, value: object, locale: Locale = ANYWHERE) -> Value | None:
+    """`value` in the slot's stored form if the whole of it fits the slot, else None."""
+    if isinstance(value, bool):
+        return value if slot.type == "boolean" else None
+    if slot.value_type and not (slot.pattern or slot.choices):
+        return check_value(slot.value_type, value, locale, when=slot.when)
+    if not isinstance(value, str | int | float) or len(text := str(value).strip()) > MAX_TEXT:
+        return None
     if slot.type == "boolean":
         return read_yes_no(Utterance(text))
     if is_free_text(slot):
-        return text.strip() or None
-    if mentions := find_mentions(slot, text):
-        return only_value(mentions, text)
-    if slot.choices:
-        position = read_position(Utterance(text), len(slot.choices))
-        numbered = any(character.isdigit() for choice in slot.choices for character in choice)
-        return None if position is None or numbered else _typed(slot, slot.choices[position])
-    return None if slot.pattern else _number_in_words(text)
-
-
-def coerce(slot: Slot, value: object) -> Value | None:
-    """`value` in the slot's type if the whole of it fits the slot, else None."""
-    if isinstance(value, bool):
-        return value if slot.type == "boolean" else None
-    if not isinstance(value, str | int | float):
-        return None
-    if isinstance(value, float) and slot.type == "number" and not (slot.pattern or slot.choices):
-        return value if math.isfinite(value) else None
-    text = str(value).strip()
-    if len(text) > MAX_TEXT:
-        return None
-    if slot.type == "boolean" or is_free_text(slot):
-        return read_slot(slot, text)
+        return text or None
     if text in slot.choices:
-        return _typed(slot, text)
-    return next((found.value for found in find_mentions(slot, text) if found.end - found.start == len(text)), None)
+        return _typed(slot, text, locale)
+    return next((each.value for each in find_mentions(slot, text, locale) if each.end - each.start == len(text)), None)
 
 
-def find_mentions(slot: Slot, text: str) -> list[Mention]:
-    """Each place where `text` holds a value that can be told by its look: a choice, a pattern's match or a number."""
+def find_mentions(slot: Slot, text: str, locale: Locale) -> list[Mention]:
+    """Each place where `text` holds one of the slot's choices, a match of its pattern, or a value of its type."""
+    if not (slot.choices or slot.pattern):
+        return find_values(slot.value_type, text, locale, when=slot.when)[: MAX_MENTIONS + 1] if slot.value_type else []
     text = narrow(text)
-    if slot.choices:
-        found = _find_choices(slot.choices, text)
-    elif slot.pattern:
-        found = _find_pattern(slot.pattern, text)
-    elif slot.type in ("number", "integer"):
-        found = [(number[0], *number.span()) for number in _NUMBER.finditer(text)]
-    else:
-        return []
+    found = (
+        _find_pattern(slot.pattern, text) if slot.pattern and not slot.choices else _find_choices(slot.choices, text)
+    )
     if len(found) > MAX_MENTIONS:
         return []
     for opaque in _OPAQUE.finditer(text) if found else ():
         found = [(raw, start, end) for raw, start, end in found if not _is_part(start, end, opaque)]
-    return [Mention(value, start, end) for raw, start, end in found if (value := _typed(slot, raw)) is not None]
+    return [Mention(value, start, end) for raw, start, end in found if (value := _typed(slot, raw, locale)) is not None]
 
 
-def only_value(mentions: list[Mention], text: str) -> Value | None:
-    """The one value that `text` means. "Not 1, 2" means 2, and "1 or 2" means none."""
-    values = {mention.value for mention in mentions if not ends_in_negation(text[: mention.start])}
-    return values.pop() if len(values) == 1 else None
-
-
-def read_position(answer: Utterance, count: int) -> int | None:
-    """The index that "the second one" or "2" picks from a list of `count`."""
-    positions = {"first": 0, "second": 1, "third": 2, "last": count - 1}
-    picked = answer.kinds - {"yes", "okay", "thanks"}
-    position = positions.get(picked.pop(), count) if answer.is_bare and len(picked) == 1 else count
-    return position if position < count else None
+def shown(value: object) -> str:
+    """A stored value as the bot says it back, on one short line."""
+    is_money = isinstance(value, dict) and value.keys() == {"amount", "currency"}
+    text = " ".join(
+        (f"{value['amount']} {value['currency']}" if isinstance(value, dict) and is_money else str(value)).split()
+    )
+    return text if len(text) <= 80 else text[:79] + "…"
 
 
 def _is_part(start: int, end: int, whole: re.Match[str]) -> bool:
-    """Whether a span lies inside a match. A link's own start is kept, for a slot that asks for a link."""
+    """True if a span lies inside a match. A link's own start is kept, for a slot that asks for a link."""
     return whole.start() + whole[0][0].isalpha() <= start and end <= whole.end() and (start, end) != whole.span()
 
 
 def _find_pattern(pattern: str, text: str) -> list[tuple[str, int, int]]:
-    spans = find_spans(pattern, text)
-    if (not spans and "A-Z" in pattern) or (not spans and pattern != pattern.lower()):
+    # In Python `\w` matches Chinese too, which has no spaces to end a value. So try without the Chinese first.
+    without_chinese = text if text.isascii() else re.sub(r"[^\0-\x7f]", " ", text)
+    spans = find_spans(pattern, without_chinese) if without_chinese != text and pattern.isascii() else []
+    if not spans or matches_prose(pattern):
+        spans = find_spans(pattern, text)
+    if not spans and pattern != pattern.lower():
         # People type codes such as AB1234 in lower case.
         capitals = _CODE.sub(lambda code: code[0].upper(), text)
         if capitals != text:
@@ -122,43 +97,28 @@ def _find_pattern(pattern: str, text: str) -> list[tuple[str, int, int]]:
 
 
 def _find_choices(choices: list[str], text: str) -> list[tuple[str, int, int]]:
+    ordered, pattern = _choice_pattern(tuple(choices))
+    return [
+        (ordered[each.lastindex - 1], *each.span()) for each in pattern.finditer(simplified(text)) if each.lastindex
+    ]
+
+
+@lru_cache(maxsize=256)
+def _choice_pattern(choices: tuple[str, ...]) -> tuple[list[str], re.Pattern[str]]:
     # The longest comes first, so that "dark blue" is not also "blue".
     ordered = sorted(filter(None, choices), key=len, reverse=True)
-    options = "|".join(f"({re.escape(simplified(narrow(choice)))})" for choice in ordered)
-    edge = r"(?!(?<=[a-z'’])[a-z]|(?<=[a-z])['’][a-z]|(?<=[0-9])\.?[0-9]|(?<=[0-9]\.)[0-9])"
-    found = re.finditer(f"{edge}(?:{options}){edge}", simplified(text), re.IGNORECASE)
-    return [(ordered[choice.lastindex - 1], *choice.span()) for choice in found if choice.lastindex]
+    words = (map(re.escape, re.split(r"(?<=\w)[ -](?=\w)", simplified(narrow(choice)))) for choice in ordered)
+    options = "|".join(f"({'[ -]?'.join(each)})" for each in words)
+    return ordered, re.compile(f"{_EDGE}(?:{options}){_EDGE}", re.IGNORECASE)
 
 
-def _typed(slot: Slot, raw: str) -> Value | None:
-    if slot.type not in ("number", "integer"):
+def _typed(slot: Slot, raw: str, locale: Locale) -> Value | None:
+    """A choice or a pattern's match, as a value of the slot's type."""
+    if not slot.value_type:
         return raw
-    found = _NUMBER.search(raw)
-    if not found or sum(map(str.isdigit, found[0])) > MAX_DIGITS:
-        return None
-    number = float(found[0].replace(",", ""))
-    if number.is_integer():
-        return int(number)
-    return number if slot.type == "number" else None
-
-
-def _number_in_words(text: str) -> int | None:
-    """Reads "twenty five" and "两件": number words that stand together, with at most a unit beside them."""
-    answer = Utterance(text)
-    places = [place for place, word in enumerate(answer.words) if word in NUMBERS]
-    if not places or places[-1] - places[0] >= len(places) or sum(w not in NUMBERS for w in answer.topic) > 1:
-        return None
-    if answer.kinds - {"first", "second", "third", "yes", "okay", "thanks"}:
-        return None
-    if not answer.kinds and NUMBERS.keys().isdisjoint(answer.rest):  # The 一 of 看一下 is part of a phrase.
-        return None
-    total, unit, scale = 0, 0, 10_000
-    for value in (NUMBERS[answer.words[place]] for place in places):
-        if value in (10, 100, 1000) and value < scale:
-            total, unit, scale = total + (unit or 1) * value, 0, value
-        elif value >= scale or (unit and not (unit >= 20 and unit % 10 == 0 and value < 10)):
-            return None
-        else:
-            unit += value
-    # 一百五 is 150 and 一百零五 is 105: better asked again than guessed.
-    return None if scale in (100, 1000) and 0 < unit < 10 else total + unit
+    found = find_values(slot.value_type, raw, locale, when=slot.when)
+    return (
+        check_value(slot.value_type, raw, locale, when=slot.when)
+        if len(found) != 1 or found[0].problem
+        else found[0].value
+    )

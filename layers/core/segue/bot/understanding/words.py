@@ -12,7 +12,7 @@ _WORD = re.compile(rf"[0-9]{{1,40}}|{_SPACED_LETTER}{{1,40}}|[^\W_]|{_EMOJI}")
 _APOSTROPHE = re.compile("['’`]")
 _DRAWN_OUT = re.compile(r"([a-z])\1\1+")
 _PAUSE = re.compile(
-    rf"""[,.;!?，。；！？、\n]+
+    rf"""(?: [;!?，。；！？、\n] | (?<![0-9]) , | , (?![0-9]{{3}}\b) | \. (?!\w) )+
     | (?<={CHINESE}) [ ]+ (?={CHINESE})
     | (?=\b(?:because|and[ ]also)\b|因为|顺便|另外)  # People often leave out the comma before these.
     """,
@@ -41,6 +41,11 @@ def _plain(text: str) -> str:
 
 def split_clauses(text: str) -> list[str]:
     return _PAUSE.split(text)
+
+
+def clause_spans(text: str) -> list[tuple[int, int]]:
+    edges = [0, *(edge for pause in _PAUSE.finditer(text) for edge in pause.span()), len(text)]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def narrow(text: str) -> str:

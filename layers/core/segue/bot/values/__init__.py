@@ -16,6 +16,7 @@ from segue.bot.values.numerals import MAX_DIGITS, NUMERAL_WORD, as_json
 from segue.bot.values.spans import fold, hide_links, hide_opaque, pattern
 
 __all__ = [
+    "ANYWHERE",
     "MAX_LENGTH",
     "Locale",
     "Mention",
@@ -32,6 +33,8 @@ __all__ = [
 
 # A longer message is a story and not an answer. It is not read at all, so that no message is slow.
 MAX_LENGTH = 1000
+# For a value that is already in its stored form, and so depends on no clock or country.
+ANYWHERE = Locale(datetime(2000, 1, 1, tzinfo=UTC), None, "en")
 # Between them, these reach every library and almost every pattern.
 _WARM_UP = (
     "Just one, two days after Friday, the 5th at 7pm, at 8, or $5.50. 明天下午三点, 3号, 一个, 五十元, 二十. "

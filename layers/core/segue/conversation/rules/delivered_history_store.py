@@ -47,6 +47,7 @@ def agent_request(change: Change) -> AgentRequest:
         generation=control.generation,
         channel=control.channel,
         dialogue=dialogue,
+        now=change.now,
         unseen=unmerged(change.undelivered),
         after_action=control.turn.after_action,
         question_seen=control.question_seen,

@@ -1,0 +1,84 @@
+"""The words that one flow's author has used: its name, its examples, and the labels of its slots.
+
+They tell which slot a value is for. In "2 adults" it is the label. In "from Oslo to Lima" it is the words that stand
+beside the marks in the example "a trip from {origin} to {destination}".
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from segue.bot.grammar import CollectStep, FlowConfig, Slot
+from segue.bot.understanding.features import stem
+from segue.bot.understanding.flow_texts import MARK
+from segue.bot.understanding.phrasebook import COMMON, Utterance, has_cue
+from segue.bot.understanding.words import split_words
+
+
+class Mark(NamedTuple):
+    """The word before a slot's mark in an example, and the word after it. Either is "" at an end or another mark."""
+
+    before: str
+    after: str
+
+
+def stems(words: list[str]) -> set[str]:
+    return set(map(stem, words))
+
+
+class FlowWords:
+    def __init__(self, config: FlowConfig, flow_id: str) -> None:
+        flow = config.flows.get(flow_id)
+        names = [step.slot_name for step in (flow.steps if flow else []) if isinstance(step, CollectStep)]
+        self.slots = {name: config.slots.get(name) or Slot() for name in names}
+        self.name = Utterance((flow and flow.name) or flow_id)
+        self._examples = flow.examples if flow else []
+        self.labels = {name: split_words(slot.label or name) for name, slot in self.slots.items()}
+        self.label_words = {word for label in self.labels.values() for word in label}
+
+    @cached_property
+    def marks(self) -> dict[str, set[Mark]]:
+        marks: dict[str, set[Mark]] = {name: set() for name in self.slots}
+        for parts in map(MARK.split, self._examples):
+            for before, name, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+                neighbours = Mark("".join(split_words(before)[-1:]), "".join(split_words(after)[:1]))
+                marks.setdefault(name, set()).add(neighbours)
+        return marks
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        """The stems of the flow's own words. Beside a value, these add nothing that could change its meaning."""
+        return stems([*self.label_words, *(word for text in self._texts for word in text.words)]) - self.choice_words
+
+    @cached_property
+    def choice_words(self) -> set[str]:
+        words = [word for slot in self.slots.values() for choice in slot.choices for word in split_words(choice)]
+        return stems([word for word in words if word not in COMMON])
+
+    @cached_property
+    def actions(self) -> set[str]:
+        """The stems that say what the flow does: the first word with a meaning in its name and in each example."""
+        plain = (text for text in self._texts if not has_cue("refusal", text.words))
+        return stems([word for text in plain for word in [word for word in text.words if word not in COMMON][:1]])
+
+    @cached_property
+    def puts_a_stop(self) -> bool:
+        """True for a flow such as "Unsubscribe", which people also ask for by saying what they do not want."""
+        return any(has_cue("stopping", text.words) for text in self._texts)
+
+    @cached_property
+    def only_acts(self) -> bool:
+        """True if the flow asks for a yes, so it does something, and none of its examples asks how things stand."""
+        asks_for_yes = any(slot.type == "boolean" for slot in self.slots.values())
+        return asks_for_yes and not any(has_cue("progress", text.words) for text in self._texts)
+
+    def subject(self, name: str) -> Utterance:
+        """What a yes to this question may repeat. The question's own text may hold "not" and "keep", so it is not used."""
+        shaped = [" ".join(self.labels[each]) for each, slot in self.slots.items() if slot.pattern or slot.choices]
+        return Utterance(" ".join([self.name.text, *shaped, *self.labels.get(name, [])]))
+
+    def is_named(self, name: str, words: list[str]) -> bool:
+        return bool(self.labels[name]) and stems(self.labels[name]) <= stems(words)
+
+    @cached_property
+    def _texts(self) -> list[Utterance]:
+        return [self.name, *(Utterance(MARK.sub(" ", example)) for example in self._examples)]
