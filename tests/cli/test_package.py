@@ -1,15 +1,13 @@
 import pytest
 
 from segue.bot import package as bot_package
-from segue.bot.understanding.matcher import Matcher
 from segue.contracts.api import MessageRequest
 from segue.contracts.settings import BOT_PACKAGE, find_bot_package, load_settings
 from segue.in_memory import VirtualClock
-from segue_cli.bot import matcher_cache
 from segue_cli.bot.loading import load_bot
 from segue_cli.bot.package import write_package
 from segue_cli.in_memory.stack import InMemoryStack
-from tests.cli.bots import edited, write_bot
+from tests.cli.bots import write_bot
 
 
 def test_a_packaged_bot_answers_with_its_own_actions(tmp_path, monkeypatch):
@@ -39,20 +37,3 @@ def test_only_the_bots_code_and_data_are_packed(tmp_path):
 def test_a_missing_layer_is_named():
     with pytest.raises(FileNotFoundError, match="the bot's layer"):
         find_bot_package()
-
-
-def test_a_kept_matcher_is_used_until_the_examples_change(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(matcher_cache, "MIN_EXAMPLES", 1)
-    trained, train = [], Matcher.train
-    monkeypatch.setattr(Matcher, "train", lambda config: trained.append(config) or train(config))
-
-    def matcher(files=None):
-        return matcher_cache.matcher_for(load_bot(write_bot(tmp_path / "bot", files))).dumps()
-
-    first = matcher()
-    assert (matcher(edited("Which order?", "What order?")), len(trained)) == (first, 1)
-    [kept] = (tmp_path / "cache/segue").iterdir()
-    kept.write_bytes(kept.read_bytes()[:-9])
-    assert (matcher(), len(trained)) == (first, 2)
-    assert matcher(edited("when are you open", "opening hours")) != first

@@ -53,10 +53,7 @@ class FlowFiles:
 
     def language(self) -> Language | None:
         """The language that most of the flows' text is in."""
-        if not self.config.flows:
-            return None
-        text = _TEMPLATE_TAG.sub("", " ".join(text for flow in self.config.flows.values() for text in _texts(flow)))
-        return "zh" if count_chinese(text) > len(_ENGLISH_WORD.findall(text)) else "en"
+        return main_language([text for flow in self.config.flows.values() for text in _texts(flow)])
 
     def _add_slot(self, name: str, place: Place) -> None:
         slot = self._validate(Slot, place)
@@ -96,6 +93,13 @@ class FlowFiles:
         except Unreadable as error:
             self.problems += error.problems
             return None
+
+
+def main_language(texts: list[str]) -> Language | None:
+    if not texts:
+        return None
+    text = _TEMPLATE_TAG.sub("", " ".join(texts))
+    return "zh" if count_chinese(text) > len(_ENGLISH_WORD.findall(text)) else "en"
 
 
 def _texts(flow: Flow) -> Iterator[str]:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from segue.contracts.language import Language
 from segue.contracts.settings import Settings
+from segue_cli.bot.article_files import ArticleFiles, files_under, is_article
 from segue_cli.bot.checks import check_flows
 from segue_cli.bot.flow_files import FlowFiles
-from segue_cli.bot.folder import FLOWS, LANGUAGES, Bot
+from segue_cli.bot.folder import FLOWS, KNOWLEDGE, LANGUAGES, Bot
 from segue_cli.bot.problems import Problem, Unreadable, count
 from segue_cli.bot.validation import validate
 from segue_cli.bot.yaml_file import Place, read_yaml, yaml_files
@@ -42,21 +43,33 @@ def examine_bot(folder: Path, language: Language | None, needs_flows: bool) -> t
 
     files = FlowFiles()
     files.read(folder / FLOWS)
-    settings.language = language or settings.language or files.language() or next(iter(translations(folder)), None)
+    articles = ArticleFiles(folder / KNOWLEDGE)
+    articles.read()
+    settings.language = language or settings.language or _language_of(folder, files, articles)
     if settings.language:
         files.read(folder / FLOWS / settings.language)
+        articles.read(settings.language)
 
-    problems += [*files.problems, *_unread_files(folder)]
+    problems += [*files.problems, *articles.problems, *_unread_files(folder)]
     if files.complete:
         problems += _up_to_limit(check_flows(files, folder))
-        if needs_flows and not files.flows:
+        if needs_flows and not files.flows and not articles.has_files:
             problems.append(_no_flows(folder))
-    return Bot(folder, settings, files.config), sorted(set(problems))
+    return Bot(folder, settings, files.config, articles.documents), sorted(set(problems))
 
 
 def translations(folder: Path) -> list[Language]:
-    """The languages that have flow files of their own, English first."""
-    return [language for language in sorted(LANGUAGES) if yaml_files(folder / FLOWS / language)]
+    """The languages that have flow files or articles of their own, English first."""
+    return [
+        language
+        for language in sorted(LANGUAGES)
+        if yaml_files(folder / FLOWS / language) or any(map(is_article, files_under(folder / KNOWLEDGE / language)))
+    ]
+
+
+def _language_of(folder: Path, flows: FlowFiles, articles: ArticleFiles) -> Language | None:
+    """For a bot that names none. `flows` and `articles` hold only those that all languages share."""
+    return flows.language() or next(iter(translations(folder)), None) or articles.language()
 
 
 def _up_to_limit(problems: Iterator[Problem]) -> Iterator[Problem]:
@@ -89,7 +102,7 @@ def _unread_files(folder: Path) -> Iterator[Problem]:
 
 
 def _no_flows(folder: Path) -> Problem:
-    remedy = f"Write them under `flows:` in {FLOWS}/*.yml, or give --bot the folder that holds {FLOWS}/."
+    remedy = f"Write them under `flows:` in {FLOWS}/*.yml, add articles to {KNOWLEDGE}/, or give --bot their folder."
     if written := translations(folder):
         remedy = f"It is written for --language {' and '.join(written)}."
     return Place(folder / FLOWS, 1).error("the bot has no flows", remedy)

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from segue_cli.bot.folder import FLOWS, LANGUAGES, Bot
+from segue_cli.bot.folder import FLOWS, KNOWLEDGE, LANGUAGES, Bot
 from segue_cli.bot.loading import load_bot
 from segue_cli.project import ROOT
 
@@ -23,7 +23,7 @@ def folder_from(args: argparse.Namespace) -> Path:
         return Path(args.bot)
     if BOT_FOLDER.is_dir():
         return BOT_FOLDER
-    if Path(FLOWS).is_dir():
+    if Path(FLOWS).is_dir() or Path(KNOWLEDGE).is_dir():
         return Path()
     print("segue: there is no bot here, so this is the example; --bot names another", file=sys.stderr)
     return ROOT / BOT_FOLDER

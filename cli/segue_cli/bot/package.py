@@ -6,8 +6,9 @@ from pathlib import Path
 
 from segue.bot import package as bot_package
 from segue.contracts.settings import BOT_PACKAGE, SETTINGS_FILE
-from segue_cli.bot.folder import FLOWS, TESTS, Bot
-from segue_cli.bot.matcher_cache import matcher_for
+from segue_cli.bot.folder import FLOWS, KNOWLEDGE, TESTS, Bot
+from segue_cli.bot.training import train
+from segue_cli.encoder.choice import encoder_or_words
 
 _NEVER_PACKED = (".*", "*.env", "*~", "*.pyc", "__pycache__", "node_modules")
 
@@ -20,8 +21,14 @@ def write_package(bot: Bot, out: Path) -> None:
     (package / bot_package.OWN_FILES).mkdir(parents=True)
     (package / SETTINGS_FILE).write_text(bot.settings.model_dump_json(exclude_defaults=True), encoding="utf-8")
     (package / bot_package.FLOWS).write_text(bot.config.model_dump_json(exclude_defaults=True), encoding="utf-8")
-    (package / bot_package.MATCHER).write_bytes(matcher_for(bot).dumps())
-    for file in _own_files(bot.folder, {bot.folder / TESTS, bot.folder / FLOWS, package.parent, package}):
+    encoder = encoder_or_words(bot)
+    matcher, help_centre = train(bot, encoder)
+    (package / bot_package.MATCHER).write_bytes(matcher.dumps())
+    (package / bot_package.HELP_CENTRE).write_bytes(help_centre.dumps())
+    if encoder:
+        (package / bot_package.ENCODER_PATH).write_text(str(encoder.folder), encoding="utf-8")
+    packed_otherwise = {(bot.folder / name).resolve() for name in (TESTS, FLOWS, KNOWLEDGE, bot.settings.encoder)}
+    for file in _own_files(bot.folder, {*packed_otherwise, package.parent, package}):
         copy = package / bot_package.OWN_FILES / file.relative_to(bot.folder)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)

@@ -106,6 +106,11 @@ def read_yaml(file: Path) -> Place:
         raise Unreadable(Place(file, 1).error(f"cannot be read: {error.strerror}", "Fix or remove it.")) from None
     if source.lstrip().startswith(b"{"):
         source = _SURROGATE_PAIR.sub(_join_surrogates, source)
+    return parse_yaml(file, source)
+
+
+def parse_yaml(file: Path, source: bytes) -> Place:
+    """`source` is the file, or its first lines. Raises Unreadable."""
     try:
         return _Builder(file, source).document()
     except yaml.reader.ReaderError as error:

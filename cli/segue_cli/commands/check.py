@@ -23,5 +23,6 @@ def run(args: argparse.Namespace) -> int:
         print(problem)
     errors = sum(problem.severity == "error" for problem in problems)
     flows = count(len(bot.config.flows), "flow")
-    print(f"{flows}: {count(errors, 'error')}, {count(len(problems) - errors, 'warning')}.")
+    articles = f", {count(len(bot.articles), 'article')}" if bot.articles else ""
+    print(f"{flows}{articles}: {count(errors, 'error')}, {count(len(problems) - errors, 'warning')}.")
     return 1 if errors else 0

@@ -11,11 +11,12 @@ from segue.bot.package import assemble_agent
 from segue_cli.bot.actions_file import read_actions
 from segue_cli.bot.folder import TESTS, Bot
 from segue_cli.bot.loading import load_bot, refuse_errors, translations
-from segue_cli.bot.matcher_cache import matcher_for
 from segue_cli.bot.options import add_bot_options, bot_from
 from segue_cli.bot.problems import Problem, Unreadable, suggest
+from segue_cli.bot.training import train
 from segue_cli.bot.validation import validate
 from segue_cli.bot.yaml_file import Place, read_yaml
+from segue_cli.encoder.choice import encoder_or_words
 from segue_cli.errors import CommandError
 from segue_cli.in_memory.player import Player, StubbedActions
 from segue_cli.in_memory.script import Script, ScriptFile
@@ -88,7 +89,7 @@ def _play_all(bot: Bot, cases: list[_Case]) -> Iterator[bool]:
     if not cases:
         return
     actions = StubbedActions(real_actions(bot), read_actions(bot.folder).read_only)
-    agent = assemble_agent(bot.settings, bot.config, matcher_for(bot), actions, complete=None)
+    agent = assemble_agent(bot.settings, bot.config, *train(bot, encoder_or_words(bot)), actions, complete=None)
     for case in cases:
         actions.stubs = case.script.actions
         player = Player(bot.settings, agent, actions)

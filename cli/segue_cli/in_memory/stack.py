@@ -21,7 +21,8 @@ from segue.conversation.reads import read_state
 from segue.conversation.reply import advance
 from segue.in_memory import Recorder, memory_ports
 from segue_cli.bot.folder import Bot
-from segue_cli.bot.matcher_cache import matcher_for
+from segue_cli.bot.training import train
+from segue_cli.encoder.choice import encoder_or_words
 
 LANGUAGE_MODEL_KEY = "LANGUAGE_MODEL_API_KEY"
 
@@ -100,7 +101,8 @@ def real_actions(bot: Bot) -> PythonActions:
 
 
 def real_agent(bot: Bot) -> Agent:
-    return assemble_agent(bot.settings, bot.config, matcher_for(bot), real_actions(bot), _complete(bot))
+    matcher, help_centre = train(bot, encoder_or_words(bot))
+    return assemble_agent(bot.settings, bot.config, matcher, help_centre, real_actions(bot), _complete(bot))
 
 
 def _complete(bot: Bot) -> Complete | None:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from segue.bot.commands import Cancel, CannotHandle, Clarify, HandOver, SetSlot, Situation, StartFlow
+from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.language_model.understanding import MAX_FLOWS, LanguageModelUnderstanding
 from segue.bot.understanding.matcher import Matcher
 from segue.contracts.errors import CallFailed
@@ -25,7 +26,7 @@ def ask(answer, text, situation=None, config=ENGLISH):
             raise answer
         return answer
 
-    understanding = LanguageModelUnderstanding(config, Matcher.train(config), "small", complete)
+    understanding = LanguageModelUnderstanding(config, Matcher.train(config), HelpCentre.index([]), "small", complete)
     return understanding.understand(text, situation or Situation()), requests
 
 

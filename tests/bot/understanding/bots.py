@@ -2,9 +2,11 @@
 
 from segue.bot.commands import Situation
 from segue.bot.grammar import FlowConfig
+from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.understanding.builtin import Understanding
 from segue.bot.understanding.matcher import Matcher
 from segue.contracts.dialogue import TaskContext
+from tests.support.encoders import multilingual
 
 SLOTS = {
     "order_number": {"pattern": r"\d{6,}", "label": "Order number"},
@@ -29,7 +31,7 @@ def bot(**flows):
 
 
 def reader(config):
-    understanding = Understanding(config, Matcher.train(config))
+    understanding = Understanding(config, Matcher.train(config, multilingual()), HelpCentre.index([]))
     return lambda text, situation=None: understanding.understand(text, situation or Situation())
 
 

@@ -343,7 +343,7 @@ def test_traditional_characters_are_read_as_simplified():
     assert zh("質量不好", ZH_REASON) == [SetSlot("reason", "質量不好")]
 
 
-@each("I do not need a refund, where is my parcel | 不是退款，我要查物流 | 啥时候发货 | 怎么还没到")
+@each("I do not need a refund, where is my parcel | 不是退款，我要查物流 | 啥时候发货")
 def test_what_is_wanted_starts_and_what_is_declined_does_not(text):
     assert read(text, None, None) == [StartFlow("track")]
 

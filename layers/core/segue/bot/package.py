@@ -5,6 +5,7 @@ from pathlib import Path
 from segue.bot.actions import PythonActions, Secrets
 from segue.bot.agent import Actions, FlowAgent
 from segue.bot.grammar import FlowConfig
+from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.language_model.understanding import Complete, LanguageModelUnderstanding
 from segue.bot.understanding.builtin import Understanding
 from segue.bot.understanding.matcher import Matcher
@@ -12,22 +13,37 @@ from segue.contracts.settings import Settings
 
 FLOWS = "flows.json"
 MATCHER = "matcher.bin"
+HELP_CENTRE = "help_centre.bin"
+# Holds the path of the encoder's folder, from the package's own. It is missing if the bot has no encoder.
+ENCODER_PATH = "encoder_path.txt"
 # The bot's Python and data files have a folder to themselves, so that their names can be anything.
 OWN_FILES = "files"
 
 
 def load_agent(package: Path, settings: Settings, secrets: Secrets, complete: Complete | None) -> FlowAgent:
     config = FlowConfig.model_validate_json((package / FLOWS).read_bytes())
-    matcher = Matcher.loads((package / MATCHER).read_bytes())
-    return assemble_agent(settings, config, matcher, PythonActions(package / OWN_FILES, secrets), complete)
+    encoder = None
+    if (package / ENCODER_PATH).is_file():
+        from segue.bot.encoder.model import Encoder
+
+        encoder = Encoder(package / (package / ENCODER_PATH).read_text(encoding="utf-8"))
+    matcher = Matcher.loads((package / MATCHER).read_bytes(), encoder)
+    help_centre = HelpCentre.loads((package / HELP_CENTRE).read_bytes(), encoder)
+    return assemble_agent(settings, config, matcher, help_centre, PythonActions(package / OWN_FILES, secrets), complete)
 
 
 def assemble_agent(
-    settings: Settings, config: FlowConfig, matcher: Matcher, actions: Actions, complete: Complete | None
+    settings: Settings,
+    config: FlowConfig,
+    matcher: Matcher,
+    help_centre: HelpCentre,
+    actions: Actions,
+    complete: Complete | None,
 ) -> FlowAgent:
     """Without `complete`, the built-in understanding answers even if the settings name a language model."""
     if settings.language_model and complete:
-        understand = LanguageModelUnderstanding(config, matcher, settings.language_model.model, complete).understand
+        model = settings.language_model.model
+        understand = LanguageModelUnderstanding(config, matcher, help_centre, model, complete).understand
     else:
-        understand = Understanding(config, matcher).understand
+        understand = Understanding(config, matcher, help_centre).understand
     return FlowAgent(config, settings.language or "en", understand, actions)

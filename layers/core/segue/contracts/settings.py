@@ -36,6 +36,8 @@ class LanguageModelSettings(Model):
 
 class Settings(Model):
     language: Language | None = None
+    # `auto`, `none`, a model's name on Hugging Face, or a folder.
+    encoder: str = Field(default="auto", min_length=1)
     session_timeout_minutes: float = Field(default=60, gt=0, allow_inf_nan=False)
     human_idle_minutes: float = Field(default=1440, gt=0, allow_inf_nan=False)
     # A timer waits in a queue that keeps messages for four days.

@@ -24,7 +24,8 @@ from segue.bot.commands import (
     StartFlow,
 )
 from segue.bot.grammar import FlowConfig, Slot
-from segue.bot.understanding.builtin import CLEAR, Understanding
+from segue.bot.knowledge.help_centre import HelpCentre
+from segue.bot.understanding.builtin import Understanding
 from segue.bot.understanding.matcher import MAX_OFFERED, Matcher, customer_flows
 from segue.bot.understanding.phrasebook import Utterance
 from segue.bot.understanding.slot_values import Value, coerce, find_mentions, is_free_text
@@ -92,8 +93,10 @@ class _Reading(_Lenient):
 
 
 class LanguageModelUnderstanding:
-    def __init__(self, config: FlowConfig, matcher: Matcher, model: str, complete: Complete) -> None:
-        self._builtin = Understanding(config, matcher)
+    def __init__(
+        self, config: FlowConfig, matcher: Matcher, help_centre: HelpCentre, model: str, complete: Complete
+    ) -> None:
+        self._builtin = Understanding(config, matcher, help_centre)
         self._flows = customer_flows(config)
         self._matcher, self._model, self._complete = matcher, model, complete
 
@@ -113,9 +116,7 @@ class LanguageModelUnderstanding:
             problem = "its answer is not the JSON that was asked for"
         else:
             # Weak models give up easily, so "none" overrules only a doubtful match.
-            if reading.command == "none" and (
-                isinstance(builtin[0], SetSlot) or self._matcher.match(message.words, CLEAR)
-            ):
+            if reading.command == "none" and (isinstance(builtin[0], SetSlot) or self._matcher.match(text, clear=True)):
                 return builtin
             if commands := self._commands(reading, text, situation):
                 return commands
@@ -132,7 +133,7 @@ class LanguageModelUnderstanding:
                 return message.is_bare or not is_free_text(self._slots(situation)[name])
             case [CannotHandle(reason=None)]:
                 return False
-        return message.is_bare or bool(self._matcher.exact(message.words))
+        return message.is_bare or bool(self._matcher.exact(message.text))
 
     def _slots(self, situation: Situation) -> dict[str, Slot]:
         return self._builtin.form(situation.task.flow_id).slots if situation.task else {}
@@ -140,7 +141,7 @@ class LanguageModelUnderstanding:
     def _request(self, message: Utterance, situation: Situation) -> Json:
         active = [situation.task.flow_id] if situation.task else []
         paused = [task.flow_id for task in situation.paused]
-        likely = [flow_id for flow_id, _ in self._matcher.rank(message.words, MAX_FLOWS)]
+        likely = [flow_id for flow_id, _ in self._matcher.rank(message.text, MAX_FLOWS)]
         shown = [
             flow for flow in dict.fromkeys([*active, *situation.offered_flows, *paused, *likely]) if flow in self._flows
         ]

@@ -20,6 +20,7 @@ from segue.bot.commands import (
     StartFlow,
 )
 from segue.bot.grammar import FlowConfig
+from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.understanding.features import stem
 from segue.bot.understanding.matcher import MAX_OFFERED, Matcher
 from segue.bot.understanding.phrasebook import Utterance, has_cue
@@ -30,14 +31,12 @@ from segue.bot.understanding.words import split_clauses
 from segue.bot.understanding.yes_no import read_yes_no
 from segue.contracts.base import Json
 
-# How far above its bar a flow must score to be taken from part of a message, or over an answer.
-CLEAR = 1.0
 MAX_CLAUSES = 8
 
 
 class Understanding:
-    def __init__(self, config: FlowConfig, matcher: Matcher) -> None:
-        self._matcher = matcher
+    def __init__(self, config: FlowConfig, matcher: Matcher, help_centre: HelpCentre) -> None:
+        self._matcher, self._help_centre = matcher, help_centre
         self.form = cache(partial(SlotExtractor, config))
 
     def understand(self, text: str, situation: Situation) -> list[Command]:
@@ -50,7 +49,7 @@ class Understanding:
         return commands or read_set_phrase(message, situation) or [CannotHandle()]
 
     def _outside_task(self, message: Utterance) -> list[Command]:
-        if exact := self._matcher.exact(message.words):
+        if exact := self._matcher.exact(message.text):
             return self._start(exact, message)
         if both := self._two_requests(message):
             return both
@@ -79,7 +78,7 @@ class Understanding:
         return self._start(first, halves[0]) + self._start(second, halves[1])
 
     def _is_request(self, clause: Utterance) -> bool:
-        return has_cue("request", clause.words) or bool(self._matcher.exact(clause.words))
+        return has_cue("request", clause.words) or bool(self._matcher.exact(clause.text))
 
     def _for_set_phrase(self, matched: tuple[str, ...], kinds: set[str]) -> tuple[str, ...]:
         """A greeting or "cancel" is no request though an example holds it, unless a flow is there for just that."""
@@ -167,7 +166,7 @@ class Understanding:
             return [Cancel()]
         if filling.values and _is_aside(filling, form, task.slots):
             return filling.commands
-        if self._matcher.exact(message.words) == (task.flow_id,) and set(message.topic) <= set(form.name.words):
+        if self._matcher.exact(message.text) == (task.flow_id,) and set(message.topic) <= set(form.name.words):
             return [Repeat()]
         value = read_slot(form.slots[asking], message.text) if situation.question_seen else None
         return [CannotHandle() if value is None else SetSlot(asking, value)]
@@ -183,11 +182,11 @@ class Understanding:
         ):
             return filling.commands
         if message.is_bare and not filling.values:
-            return self._start(self._matcher.exact(message.words), message) if message.kinds <= {"help"} else []
+            return self._start(self._matcher.exact(message.text), message) if message.kinds <= {"help"} else []
         if filling.values or any(word.isdigit() for word in rest.rest):
             # An attempt to answer shares words such as "order" with other flows, and those ask for nothing.
             words = [word for word in rest.words if word not in form.label_words]
-            flows = self._clear_request(rest, active) or self._matcher.match(words, CLEAR)
+            flows = self._matcher.match(" ".join(words), clear=True) or self._clear_request(rest, active)
         else:
             flows = self._find_flows(message)
         if flows and active not in flows:
@@ -200,17 +199,18 @@ class Understanding:
         """Matches the whole message, or else the last of its clauses that is clear by itself."""
         clauses = _clauses(message)
         if len(clauses) < 2:
-            return self._matcher.match(message.words)
+            return self._matcher.match(message.text)
+        self._matcher.read_ahead([message.text, *(clause.text for clause in clauses)])
         # In "it never came, refund please", all but the last words only say why.
         last = clauses[-1]
-        demanded = tuple(flow for flow in self._matcher.match(last.words) if self.form(flow).is_demanded(last))
-        found = (self._matcher.match(clause.words, CLEAR) for clause in reversed(clauses))
-        return demanded or self._matcher.match(message.words) or next(filter(None, found), ())
+        demanded = tuple(flow for flow in self._matcher.match(last.text) if self.form(flow).is_demanded(last))
+        found = (self._matcher.match(clause.text, clear=True) for clause in reversed(clauses))
+        return demanded or self._matcher.match(message.text) or next(filter(None, found), ())
 
     def _clear_request(self, message: Utterance, active: str) -> tuple[str, ...]:
         """Another flow, if the message is its example or is worded as a request for it. "物流太慢了" is neither."""
-        requests = (self._matcher.match(c.words) for c in _clauses(message) if has_cue("request", c.words))
-        flows = self._matcher.exact(message.words) or next(filter(None, requests), ())
+        requests = (self._matcher.match(c.text) for c in _clauses(message) if has_cue("request", c.words))
+        flows = self._matcher.exact(message.text) or next(filter(None, requests), ())
         return () if active in flows else flows
 
     def _switch(self, flows: tuple[str, ...], message: Utterance, form: SlotExtractor) -> list[Command]:

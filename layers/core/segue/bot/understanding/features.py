@@ -1,51 +1,28 @@
-"""Describes a message by its words, their stems, their pairs and their meanings.
+"""Describes a message by its words, for matching without a sentence encoder or beside one.
 
-A feature is a string: `cancel` for a stem, `=cancelled` for a spelling, `#ance` for a piece of a word, `~cancel` for a
-group of synonyms, `my order` for neighbours, and `~cancel + ~buy` for topical words near each other in either order.
+A feature is a string: `cancel` for a stem, `#ance` for a piece of a word, and `my order` for two neighbours.
 """
 
-import re
 from functools import lru_cache
 from itertools import pairwise
 
-from segue.bot.understanding.phrasebook import COMMON, SYNONYMS
-from segue.contracts.language import count_chinese
+from Stemmer import Stemmer
+
+from segue.bot.understanding.phrasebook import COMMON
 
 Features = dict[str, float]
 
 NUMBER = "0"
-# How much each kind of feature counts beside a stem.
-COMMON_WORD = 0.85
-COMMON_CHARACTER = 0.45
-SPELLING = 0.3
-MEANING = 0.85
-CHINESE_MEANING = 1.5
-NEIGHBOURS = 0.45
-NEAR = 0.5
-# A topical word is near this many of those that follow it.
-REACH = 3
-
-_ENDINGS = (
-    re.compile(r"(?<=..[^su])s$"),
-    re.compile(r"(?<=...)(ation|ate|ated|ating|ion|ment|ing|ied|ie|ed|ly|al|e|y)$"),
-    re.compile(r"(?<=..(.))\1$"),
-)
+# What a word such as "the", or a pair of words, counts beside a word that names a topic.
+MINOR = 0.5
+PIECE_LETTERS = 4
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32768)
 def stem(word: str) -> str:
     """What "cancel", "cancelled" and "cancellation" share. All numbers are alike."""
-    if word[0].isdigit():
-        return NUMBER
-    for ending in _ENDINGS:
-        word = ending.sub("", word)
-    return word
-
-
-_MEANINGS: dict[str, list[str]] = {}
-for _group in SYNONYMS:
-    for _word in _group:
-        _MEANINGS.setdefault(stem(_word), []).append(f"~{_group[0]}")
+    # A stemmer must not be shared between threads, and making one costs little.
+    return NUMBER if word[0].isdigit() else str(Stemmer("english", 0).stemWord(word))
 
 
 def is_topical(word: str) -> bool:
@@ -53,51 +30,17 @@ def is_topical(word: str) -> bool:
 
 
 def describe(words: list[str]) -> Features:
-    features: Features = {}
-    stems, topics = [], []
-    for place, word in enumerate(words):
-        root, weight = stem(word), 1.0
-        if is_topical(word):
-            topics.append(_MEANINGS.get(root, [root])[0])
-        else:
-            weight = COMMON_CHARACTER if count_chinese(word) else COMMON_WORD
-        if count_chinese(word):
-            for length in (1, 2, 3):
-                for meaning in _MEANINGS.get("".join(words[place : place + length]), ()):
-                    features[meaning] = CHINESE_MEANING
-        elif is_topical(word):
-            features |= _word_features(word)
-        features[root] = weight
-        stems.append((root, weight))
-    for (left, left_weight), (right, right_weight) in pairwise(stems):
-        features[f"{left} {right}"] = NEIGHBOURS * (left_weight * right_weight) ** 0.25
-    for place, left in enumerate(topics, 1):
-        for right in topics[place : place + REACH]:
-            features[" + ".join(sorted((left, right)))] = NEAR
+    features = {f"{left} {right}": MINOR for left, right in pairwise(map(stem, words))}
+    for word in words:
+        features |= word_features(word)
     return features
 
 
 @lru_cache(maxsize=8192)
-def _word_features(word: str) -> Features:
-    """Pieces join what stems miss, such as "bright" and "brightness". Together they count as much as a stem."""
+def word_features(word: str) -> Features:
+    """Pieces join what stems miss, such as "brighter" and "brightness", or a typo. Together they count as a stem."""
+    if not is_topical(word):
+        return {stem(word): MINOR}
     marked = f"<{word}>"
-    pieces = [f"#{marked[start : start + 4]}" for start in range(max(1, len(marked) - 3))]
-    meanings = dict.fromkeys(_MEANINGS.get(stem(word), ()), MEANING)
-    return {f"={word}": SPELLING, **dict.fromkeys(pieces, len(pieces) ** -0.5), **meanings}
-
-
-def topical(features: Features, words: list[str]) -> set[str]:
-    """Those of the words' features that come from topical words alone."""
-    common = {stem(word) for word in words if not is_topical(word)}
-    return {feature for feature in features if " " not in feature} - common
-
-
-def slips(word: str) -> list[str]:
-    """The word, and each way to leave out one letter but the first. Two words a typo apart have one in common."""
-    if not 4 <= len(word) <= 20 or not is_topical(word):
-        return []
-    return [word, *(word[:place] + word[place + 1 :] for place in range(1, len(word)))]
-
-
-def has_synonyms(word: str) -> bool:
-    return stem(word) in _MEANINGS
+    pieces = [f"#{marked[start : start + PIECE_LETTERS]}" for start in range(len(marked) - PIECE_LETTERS + 1)]
+    return {stem(word): 1.0} | {piece: len(pieces) ** -0.5 for piece in pieces}

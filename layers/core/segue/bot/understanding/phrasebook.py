@@ -1,8 +1,7 @@
 """The set phrases of every language, from the files in phrases/.
 
 In a file, `phrases` lists by kind what may make up a whole message. `cues` are regular expressions, searched for in a
-message's words. `numbers` are number words, `common` words say little about a topic, and `synonyms` mean much the same.
-Groups of synonyms that begin with the same word are one, across languages too.
+message's words. `numbers` are number words, and `common` words say little about a topic.
 """
 
 import json
@@ -25,7 +24,6 @@ _SPACE_IN_CHINESE = re.compile(r" (?:(?=[^\0-\x7f])|(?<=[^\0-\x7f] ))")
 
 NUMBERS: dict[str, int] = {word: value for language in _LANGUAGES for word, value in language["numbers"].items()}
 COMMON: frozenset[str] = frozenset(word for language in _LANGUAGES for word in language["common"])
-SYNONYMS: list[list[str]] = [group.split() for language in _LANGUAGES for group in language["synonyms"]]
 
 # A longer message is read by its beginning and its end, so its cost stays flat.
 MAX_WORDS = 200

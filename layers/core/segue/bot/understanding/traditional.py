@@ -1,26 +1,25 @@
-"""Reads the traditional Chinese characters that are common in a shop's chat as simplified ones."""
+"""Reads traditional Chinese characters as simplified ones."""
 
-_TRADITIONAL = (
-    "們個這麼麽嗎為會來時間後裡裏還沒過對說請問謝見開關東買賣貨單號訂錢價費運遞發髮達遲郵遠進連選換轉聯繫"
-    "係絡話電機線網頁點擊帳賬戶碼錄註冊證驗認確務態員經應該辦處裝寫錯誤壞損質顏樣種類現庫補優動積額銀餘幣"
-    "張據稅統編報銷購車輛門廠區縣鄉樓國際灣臺當幾週兩萬長寬輕舊無與於從給讓幫將並實體內氣熱溫燈視頻聽讀書"
-    "學習記憶識計劃畫設備產業專標準規則條約續維護險醫療藥飯館飲雞魚麵湯鐘親愛歡興樂滿適舉訴評議論詢諮詳細"
-    "資訊紹尋試檢測審復複傳輸載刪減變狀況結終斷繼暫離難簡雙隻褲襪襯紅綠藍黃絨純僅盡儘緊煩擾驚攪囉嘍喲噠唄"
-    "曉啟閉鎖權級獎贈禮團預佈佔儲繳納總數隨順豐圓韻簽籤攬倉蹤丟棄趕場廳營節歲兒婦媽爺師闆導領負責雖卻嚴夠"
-    "須麗腦筆紙極壓聲響顯螢圖騙貴賠償罰貸匯戲遊飛鐵陸臉膚淨髒乾塊邊頭題壽義廣養嬰寶側別參屬"
-)
-_SIMPLIFIED = (
-    "们个这么么吗为会来时间后里里还没过对说请问谢见开关东买卖货单号订钱价费运递发发达迟邮远进连选换转联系"
-    "系络话电机线网页点击帐账户码录注册证验认确务态员经应该办处装写错误坏损质颜样种类现库补优动积额银余币"
-    "张据税统编报销购车辆门厂区县乡楼国际湾台当几周两万长宽轻旧无与于从给让帮将并实体内气热温灯视频听读书"
-    "学习记忆识计划画设备产业专标准规则条约续维护险医疗药饭馆饮鸡鱼面汤钟亲爱欢兴乐满适举诉评议论询咨详细"
-    "资讯绍寻试检测审复复传输载删减变状况结终断继暂离难简双只裤袜衬红绿蓝黄绒纯仅尽尽紧烦扰惊搅啰喽哟哒呗"
-    "晓启闭锁权级奖赠礼团预布占储缴纳总数随顺丰圆韵签签揽仓踪丢弃赶场厅营节岁儿妇妈爷师板导领负责虽却严够"
-    "须丽脑笔纸极压声响显萤图骗贵赔偿罚贷汇戏游飞铁陆脸肤净脏干块边头题寿义广养婴宝侧别参属"
-)
-_TABLE = str.maketrans(_TRADITIONAL, _SIMPLIFIED)
+from functools import cache, lru_cache
+
+from opencc import OpenCC
+
+from segue.contracts.language import count_chinese
+
+# OpenCC leaves these two alone, since they are simplified characters too. In a chat they are the traditional forms.
+_ALSO = {"妳": "你", "著": "着"}
 
 
 def simplified(text: str) -> str:
-    """Every character keeps its position."""
-    return text if text.isascii() else text.translate(_TABLE)
+    """Every character keeps its position, so each is converted alone."""
+    return text if text.isascii() else "".join(map(_simplify, text))
+
+
+@lru_cache(maxsize=16384)
+def _simplify(character: str) -> str:
+    return _ALSO.get(character) or _converter().convert(character)[0] if count_chinese(character) else character
+
+
+@cache
+def _converter() -> OpenCC:
+    return OpenCC("t2s")

@@ -18,13 +18,25 @@ _PAUSE = re.compile(
     """,
     re.VERBOSE,
 )
+# Links, email addresses and codes such as an order number.
+_NO_MEANING = re.compile(r"https?://[!-~]+|[a-z0-9.+_-]{1,64}@[a-z0-9.-]+|#?[a-z-]{0,4}[0-9]{4}[a-z0-9-]*")
+_SPACE_IN_CHINESE = re.compile(rf"(?<={CHINESE}) (?={CHINESE})")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
 
 
 def split_words(text: str) -> list[str]:
     """Lower-case words and emoji, without punctuation."""
-    plain = unicodedata.normalize("NFKC", _APOSTROPHE.sub("", text)).casefold()
-    return _WORD.findall(_DRAWN_OUT.sub(r"\1", simplified(plain)))
+    return _WORD.findall(_plain(_APOSTROPHE.sub("", text)))
+
+
+def for_encoder(text: str) -> str:
+    """The text without what would change its vector but not its meaning: case, codes and closing punctuation."""
+    words = _NO_MEANING.sub(" ", _plain(text)).replace("_", " ").split()
+    return _SPACE_IN_CHINESE.sub("", " ".join(words)).strip(" .,!?。")
+
+
+def _plain(text: str) -> str:
+    return _DRAWN_OUT.sub(r"\1", simplified(unicodedata.normalize("NFKC", text).casefold()))
 
 
 def split_clauses(text: str) -> list[str]:
