@@ -34,7 +34,9 @@ lint: .venv/ready
 lock: $(BIN)/uv ## Pin the dependencies again
 	$(PIN) --python-version 3.11 pyproject.toml --group dev -o requirements.lock
 	$(PIN_FOR_BUILD) layers/core/requirements.in -o layers/core/requirements.lock
-	printf 'pyyaml\nuv\n' | $(PIN_FOR_BUILD) - -o layers/tools.lock
+	@# tokenizers asks for huggingface-hub only to download models, which the reply function never does.
+	echo huggingface-hub | $(PIN_FOR_BUILD) layers/core/reply.in --excludes /dev/stdin -o layers/core/reply.lock
+	printf '%s\n' huggingface-hub markdown-it-py pyyaml safetensors tqdm uv | $(PIN_FOR_BUILD) - -o layers/tools.lock
 
 $(BIN)/uv:
 	python3 -m venv .venv

@@ -96,6 +96,16 @@ Resources:
       CompatibleRuntimes: [python3.13]
       RetentionPolicy: Delete
 
+  ReplyLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: {BuildMethod: makefile, ContextPath: layers, WorkingDirectory: .}
+    Properties:
+      Description: The bot's sentence encoder, and the packages that only the reply function imports
+      # The bot chooses the encoder, and layers/core pins the packages.
+      ContentUri: layers
+      CompatibleRuntimes: [python3.13]
+      RetentionPolicy: Delete
+
   # ---------------------------------------------------------------- Storage
 
   LogTable:
@@ -355,8 +365,11 @@ Resources:
       VpcConfig: !If [InVpc, {SubnetIds: !Ref VpcSubnetIds, SecurityGroupIds: !Ref VpcSecurityGroupIds}, !Ref AWS::NoValue]
       # Two agent calls of 60 s at most, an action, and the waits before them.
       Timeout: 180
+      # The multilingual encoder needs this much. With `encoder: none` or an HTTP agent, 256 is enough.
+      MemorySize: 512
       Layers:
         - !Ref BotLayer
+        - !Ref ReplyLayer
       Environment:
         Variables:
           SIGNING_SECRET: !Ref SigningSecret

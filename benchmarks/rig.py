@@ -32,10 +32,13 @@ class Rig:
     def __init__(self, python: str, folder: Path) -> None:
         self.python, self.folder = python, folder
         self._target = layers.Target(python, "x86_64" if platform.machine() == "x86_64" else "arm64")
-        layers.write_core(folder / "core", self._target)
+        layers.write_core(folder / "core", ROOT, self._target)
 
     def build_bot(self, name: str, source: Path, language: str | None = None) -> None:
-        layers.write_bot(load_bot(source, language), self.folder / name, self._target)
+        """The reply layer goes into the same folder, as it does on Lambda."""
+        bot = load_bot(source, language)
+        layers.write_reply(bot, self.folder / name, ROOT, self._target)
+        layers.write_bot(bot, self.folder / name, ROOT, self._target)
 
     def install(self, peer: str, python: str) -> None:
         venv = ROOT / ".tools" / f"{peer}-{Path(python).name}"

@@ -22,9 +22,12 @@ build-CoreLayer: $(TOOLS)/core/ready
 build-BotLayer: $(TOOLS)/bot/ready
 	@$(SEGUE) build bot "$$ARTIFACTS_DIR"
 
-$(TOOLS)/%/ready: layers/tools.lock layers/core/requirements.lock $(WHEEL)
+build-ReplyLayer: $(TOOLS)/reply/ready
+	@$(SEGUE) build reply "$$ARTIFACTS_DIR"
+
+$(TOOLS)/%/ready: layers/tools.lock layers/core/requirements.lock layers/core/reply.lock $(WHEEL)
 	@python3.13 -m venv --clear $(@D)
 	@$(@D)/bin/python -m pip install -q --disable-pip-version-check --require-hashes -r layers/tools.lock
-	@$(INSTALL) -r layers/core/requirements.lock
+	@$(INSTALL) --no-deps -r layers/core/requirements.lock -r layers/core/reply.lock
 	@$(INSTALL_WHEEL)
 	@touch $@

@@ -14,7 +14,7 @@ from zipfile import ZipFile, ZipInfo
 
 import segue
 import segue_console
-from segue_cli.project import CORE_LOCK, ROOT, TEMPLATE
+from segue_cli.project import CORE_LOCK, REPLY_LOCK, ROOT, TEMPLATE
 
 # The content of each file, by its relative path.
 Files = dict[str, bytes]
@@ -22,7 +22,7 @@ Files = dict[str, bytes]
 # The packages that go into the core layer.
 LIBRARY = {"segue": Path(segue.__file__).parent, "segue_console": Path(segue_console.__file__).parent}
 # What a project gets from ROOT, and an upgrade renews.
-STACK = ("layers/Makefile", "layers/tools.lock", CORE_LOCK, TEMPLATE, "functions", "statemachine")
+STACK = ("layers/Makefile", "layers/tools.lock", CORE_LOCK, REPLY_LOCK, TEMPLATE, "functions", "statemachine")
 
 # These two must agree with the wheel section of pyproject.toml. `make test-release` compares them.
 _SHIPPED = (*STACK, "events", "layers/bot", "samconfig.toml")

@@ -13,6 +13,7 @@ COMMANDS = {
     "chat": "talk to a bot in the terminal, with no stack",
     "check": "find mistakes in a bot",
     "test": "run a bot's conversation tests",
+    "eval": "score how well a bot finds its flows",
     "graph": "draw a bot's flows as Mermaid",
     "serve": "run the whole stack on this machine",
     "build": "build a Lambda layer; `sam build` calls this",

@@ -10,6 +10,7 @@ ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.par
 RECORD = "segue.lock"
 TEMPLATE = "template.yaml"
 CORE_LOCK = "layers/core/requirements.lock"
+REPLY_LOCK = "layers/core/reply.lock"
 
 
 def find_project() -> Path | None:

@@ -11,7 +11,8 @@ from segue_cli import layers
 from segue_cli.bot.loading import load_bot
 from segue_cli.errors import CommandError
 from segue_cli.main import main
-from segue_cli.project import CORE_LOCK, ROOT
+from segue_cli.project import ROOT
+from tests.cli import bots
 
 
 def pins(name):
@@ -43,24 +44,39 @@ def write_bot(tmp_path, monkeypatch):
     def write(requirements, encoding="utf-8"):
         text = f"--no-index\n--find-links ../wheels\n{requirements}\n"
         (tmp_path / "bot/requirements.txt").write_text(text, encoding=encoding)
-        layers.write_bot(load_bot(tmp_path / "bot", needs_flows=False), tmp_path / "python", ROOT / CORE_LOCK)
+        layers.write_bot(load_bot(tmp_path / "bot", needs_flows=False), tmp_path / "python", ROOT)
         return tmp_path / "python"
 
     return write
 
 
-def test_the_core_layer_lists_exactly_what_is_imported():
-    files = [*ROOT.glob("layers/core/segue*/**/*.py"), *ROOT.glob("functions/*/*.py")]
+def packages_for(files):
     modules = {name for file in files for name in imported(file)} - sys.stdlib_module_names - {"segue", "segue_console"}
     owners = packages_distributions()
     # The boto3 stubs are imported only for type checking.
-    needed = {owners[name][0].replace("_", "-") for name in modules if not name.startswith("mypy_boto3")}
-    listed = set(re.findall(r"(?m)^[\w-]+$", (ROOT / "layers/core/requirements.in").read_text()))
-    assert needed == listed
-    assert listed <= {pin.partition("==")[0] for pin in pins("layers/core/requirements.lock")}
+    return {owners[name][0].replace("_", "-").lower() for name in modules if not name.startswith("mypy_boto3")}
 
 
-@pytest.mark.parametrize("lock", ["layers/core/requirements.lock", "layers/tools.lock"])
+def test_the_layers_list_exactly_what_is_imported():
+    bot = set(ROOT.glob("layers/core/segue/bot/**/*.py"))
+    shared = packages_for({*ROOT.glob("layers/core/segue*/**/*.py"), *ROOT.glob("functions/*/*.py")} - bot)
+    core, reply = (
+        set(re.findall(r"(?m)^[\w-]+$", (ROOT / f"layers/core/{name}.in").read_text()))
+        for name in ("requirements", "reply")
+    )
+    assert (core, reply) == (shared, packages_for(bot) - shared)
+    for listed, lock in ((core, "requirements"), (reply, "reply")):
+        assert listed <= {pin.partition("==")[0] for pin in pins(f"layers/core/{lock}.lock")}
+
+
+@pytest.mark.parametrize("write", [layers.write_bot, layers.write_reply])
+def test_a_layer_for_lambda_is_not_built_without_its_encoder(tmp_path, write):
+    bot = load_bot(bots.write_bot(tmp_path / "bot", {"bot.yml": "encoder: ./gone"}))
+    with pytest.raises(CommandError, match="gone is not available"):
+        write(bot, tmp_path / "python", ROOT, layers.Target("python3.13", "arm64"))
+
+
+@pytest.mark.parametrize("lock", ["layers/core/requirements.lock", "layers/core/reply.lock", "layers/tools.lock"])
 def test_builds_use_the_versions_that_are_tested_by_hash_from_any_index(lock):
     text = (ROOT / lock).read_text()
     assert pins(lock) <= pins("requirements.lock")
@@ -84,7 +100,7 @@ def test_a_bot_with_no_requirements_runs_no_installer(tmp_path, monkeypatch):
     monkeypatch.delattr(layers, "subprocess")
     (tmp_path / "bot").mkdir()
     (tmp_path / "bot/requirements.txt").write_bytes(b"# none\r\n\r\n  # at all\r\n")
-    layers.write_bot(load_bot(tmp_path / "bot", needs_flows=False), tmp_path / "python", ROOT / CORE_LOCK)
+    layers.write_bot(load_bot(tmp_path / "bot", needs_flows=False), tmp_path / "python", ROOT)
     assert [path.name for path in (tmp_path / "python").iterdir()] == ["segue_bot"]
 
 

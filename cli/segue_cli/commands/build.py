@@ -9,13 +9,14 @@ import yaml
 
 from segue_cli import layers
 from segue_cli.bot.options import add_bot_options, bot_from
+from segue_cli.encoder.choice import EncoderUnavailable
 from segue_cli.errors import CommandError
-from segue_cli.project import CORE_LOCK, TEMPLATE
+from segue_cli.project import TEMPLATE
 from segue_cli.project_checks import checked_root
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("layer", choices=("core", "bot"))
+    parser.add_argument("layer", choices=("core", "bot", "reply"))
     parser.add_argument("out", type=Path, metavar="DIR", help="gets the layer's python/ folder")
     add_bot_options(parser)
 
@@ -27,13 +28,18 @@ def run(args: argparse.Namespace) -> int:
     root = checked_root()
     target = _target(root / TEMPLATE)
     if args.layer == "core":
-        layers.write_core(out, root / CORE_LOCK, target)
+        layers.write_core(out, root, target)
         return 0
     # Whether an HTTP agent answers is not known until the stack is deployed.
     bot = bot_from(args, needs_flows=False)
-    if not bot.config.flows:
-        print("segue: the bot has no flows, so deploy it with an AgentUrl", file=sys.stderr)
-    layers.write_bot(bot, out, root / CORE_LOCK, target)
+    if args.layer == "bot" and not bot.can_answer:
+        print("segue: the bot has no flows or articles, so deploy it with an AgentUrl", file=sys.stderr)
+    try:
+        (layers.write_bot if args.layer == "bot" else layers.write_reply)(bot, out, root, target)
+    except EncoderUnavailable as error:
+        raise CommandError(
+            f"{error}. To build a bot that matches words only, set `encoder: none` in bot.yml."
+        ) from None
     return 0
 
 

@@ -43,7 +43,7 @@ from segue_cli.local.layout import (
     sealed_environment,
     write_private,
 )
-from segue_cli.project import CORE_LOCK, TEMPLATE
+from segue_cli.project import TEMPLATE
 from segue_cli.project_checks import checked_root
 
 SERVICES = {
@@ -100,8 +100,9 @@ def run(args: argparse.Namespace) -> int:
         )
         print(f"Starting the stack in {root / TEMPLATE}...", flush=True)
         emulator = _start_emulator(launch, aws.getsockname()[1], lock, cleanup)
-        layers.write_core(scratch / "CoreLayer/python", root / CORE_LOCK)
-        layers.write_bot(bot, scratch / "BotLayer/python", root / CORE_LOCK)
+        layers.write_core(scratch / "CoreLayer/python", root)
+        layers.write_bot(bot, scratch / "BotLayer/python", root)
+        layers.write_reply(bot, scratch / "ReplyLayer/python", root)
         assert emulator.stdin
         emulator.stdin.write(launch.model_dump_json().encode() + b"\n")
         emulator.stdin.flush()

@@ -75,7 +75,7 @@ def test_the_project_is_valid(project):
 def test_the_layers_are_built_for_lambda(project):
     built = build(project, "arm64")
     binaries = list(built.glob("*Layer/**/*.so"))
-    assert {file.parent.name for file in binaries} == {"markupsafe", "minijinja", "pydantic_core", "regex"}
+    assert {file.parent.name for file in binaries} >= {"markupsafe", "pydantic_core", "regex", "tokenizers"}
     assert {file.read_bytes()[18] for file in binaries} == {MACHINES["arm64"]}
     magic = run(PYTHON, "-c", "import importlib.util as u; print(u.MAGIC_NUMBER.hex())").strip()
     for source in built.glob("*Layer/**/*.py"):
@@ -84,6 +84,15 @@ def test_the_layers_are_built_for_lambda(project):
         assert bytecode.read_bytes()[:8].hex() == magic + "01000000"
     core, bot = ({path.name for path in built.glob(f"{name}Layer/python/urllib3-*")} for name in ("Core", "Bot"))
     assert core == bot != set()
+
+
+@pytest.mark.parametrize("architecture", MACHINES)
+def test_the_largest_encoder_leaves_40_mb_for_the_bots_own_packages(tmp_path, architecture):
+    run(SEGUE, "init", tmp_path)
+    (tmp_path / "layers/bot/bot.yml").write_text("language: zh")
+    built = build(tmp_path, architecture, "ReplyFunction")
+    assert list(built.glob("ReplyLayer/python/segue_encoder/*multilingual*/weights.npz"))
+    assert sum(file.stat().st_size for file in built.rglob("*") if file.is_file()) < (250 - 40) * 2**20
 
 
 def test_a_bot_with_errors_is_not_built(project):

@@ -9,12 +9,12 @@ from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.language_model.understanding import Complete, LanguageModelUnderstanding
 from segue.bot.understanding.builtin import Understanding
 from segue.bot.understanding.matcher import Matcher
-from segue.contracts.settings import Settings
+from segue.contracts.settings import Settings, find_in_layers
 
 FLOWS = "flows.json"
 MATCHER = "matcher.bin"
 HELP_CENTRE = "help_centre.bin"
-# Holds the path of the encoder's folder, from the package's own. It is missing if the bot has no encoder.
+# Holds the path of the encoder's folder, within a layer or on this machine. A bot with no encoder has no such file.
 ENCODER_PATH = "encoder_path.txt"
 # The bot's Python and data files have a folder to themselves, so that their names can be anything.
 OWN_FILES = "files"
@@ -26,7 +26,7 @@ def load_agent(package: Path, settings: Settings, secrets: Secrets, complete: Co
     if (package / ENCODER_PATH).is_file():
         from segue.bot.encoder.model import Encoder
 
-        encoder = Encoder(package / (package / ENCODER_PATH).read_text(encoding="utf-8"))
+        encoder = Encoder(find_in_layers((package / ENCODER_PATH).read_text(encoding="utf-8"), "the reply layer"))
     matcher = Matcher.loads((package / MATCHER).read_bytes(), encoder)
     help_centre = HelpCentre.loads((package / HELP_CENTRE).read_bytes(), encoder)
     return assemble_agent(settings, config, matcher, help_centre, PythonActions(package / OWN_FILES, secrets), complete)

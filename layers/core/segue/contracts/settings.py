@@ -58,13 +58,15 @@ class Settings(Model):
         return self.channels.get(name) or ChannelSettings()
 
 
-def find_bot_package() -> Path:
+def find_in_layers(path: str, layer: str) -> Path:
     for entry in sys.path:
-        if (Path(entry) / BOT_PACKAGE / SETTINGS_FILE).is_file():
-            return Path(entry) / BOT_PACKAGE
-    raise FileNotFoundError(
-        f"{BOT_PACKAGE}/{SETTINGS_FILE} is not on the Python path: give the function the bot's layer"
-    )
+        if Path(entry, path).exists():
+            return Path(entry, path)
+    raise FileNotFoundError(f"{path} is not on the Python path: give the function {layer}")
+
+
+def find_bot_package() -> Path:
+    return find_in_layers(f"{BOT_PACKAGE}/{SETTINGS_FILE}", "the bot's layer").parent
 
 
 def load_settings() -> Settings:
