@@ -21,6 +21,8 @@ def articles(folder, files, language=None):
         "\n" + ARTICLE.replace("---\n", "--- \n"),
         ARTICLE.replace("title:", "tags: [a, b]\nTitle:"),
         ARTICLE.replace("You", "# Returns\n\nYou"),
+        ARTICLE.replace("You", "#\xa0Returns\n\nYou"),
+        ARTICLE.replace("You", "#\u3000Returns\n\nYou"),
         ARTICLE.replace("title: Returns\n", "").replace("You", "# Returns\n\nYou"),
     ],
 )

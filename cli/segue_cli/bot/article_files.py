@@ -11,9 +11,10 @@ from segue.contracts.language import Language
 from segue_cli.bot.flow_files import main_language
 from segue_cli.bot.folder import LANGUAGES
 from segue_cli.bot.problems import Problem, Unreadable, suggest
+from segue_cli.bot.text_file import read_text
 from segue_cli.bot.yaml_file import Place, parse_yaml
 
-MAX_BYTES = 2**20
+MAX_MEGABYTES = 1
 # A title is offered as a button.
 MAX_TITLE = 200
 
@@ -67,7 +68,7 @@ class ArticleFiles:
     def _add(self, file: Path) -> None:
         from segue_cli.bot.markdown import read_markdown  # A bot with no articles does not wait for the parser.
 
-        front, body = _split_front_matter(file, _read_text(file))
+        front, body = _split_front_matter(file, read_text(file, MAX_MEGABYTES))
         fields = self._fields(front)
         title, url = (" ".join((fields[key].value or "").split()) for key in _KEYS)
         title, passages = read_markdown(body, title)
@@ -101,21 +102,6 @@ class ArticleFiles:
             elif (remedy := suggest(key, set(_KEYS) - set(keys), "none")) != "none":
                 self.problems.append(place.warning(f"`{key}` is not read", remedy))
         return fields
-
-
-def _read_text(file: Path) -> str:
-    try:
-        if file.stat().st_size > MAX_BYTES:
-            raise Unreadable(Place(file, 1).error("the article is larger than 1 MB", "Split it into several."))
-        text = file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise Unreadable(Place(file, 1).error(f"cannot be read: {error.strerror}", "Fix or remove it.")) from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise Unreadable(Place(file, line).error("this is not UTF-8 text", "Save the file as UTF-8.")) from None
-    if "\0" in text:
-        raise Unreadable(Place(file, 1).error("this is not UTF-8 text", "Save the file as UTF-8."))
-    return text
 
 
 def _split_front_matter(file: Path, text: str) -> tuple[Place, str]:

@@ -24,6 +24,8 @@ _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = {"p", "div", "li", "tr", "pre", "ul", "ol", "table", "blockquote", "summary", "dt", "dd", *_HEADINGS}
 _HIDDEN = {"script", "style", "s", "del"}
 _SPACE_IN_CHINESE = re.compile(rf"(?<={CHINESE}|[，。；：！？、])\n(?={CHINESE})")
+# Markdown wants a plain space after the hashes, which a Chinese author often leaves out.
+_TIGHT_HEADING = re.compile(rf"(?m)^(#{{1,6}})(?={CHINESE}|\u3000)")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.?!])(?=\s|[A-Z][a-z])|(?<=[。？！\n])")
 
 
@@ -36,7 +38,7 @@ class _Block(NamedTuple):
 def read_markdown(source: str, title: str) -> tuple[str, list[Passage]]:
     """The title and the passages. If no title is given, a heading at the very top is the title."""
     reader = _BlockReader()
-    reader.feed(_MARKDOWN.render(source) + "<p>")
+    reader.feed(_MARKDOWN.render(_TIGHT_HEADING.sub(r"\1 ", source.replace("\xa0", " "))) + "<p>")
     blocks = reader.blocks
     if blocks and (split_words(blocks[0].text) == split_words(title) if title else blocks[0].kind == "h1"):
         title, blocks = title or blocks[0].text, blocks[1:]
