@@ -10,6 +10,7 @@ from segue.contracts.agent import ActionResult, Draft
 from segue.contracts.dialogue import TaskContext
 from segue.contracts.errors import CallFailed
 from segue.contracts.segments import Segment
+from segue.contracts.settings import Settings
 from tests.bot.flows.chat import ask, branch, do, flow, say
 
 TIMEOUT_MS = 8000
@@ -112,7 +113,7 @@ class RefundAgent(RemoteAgent):
 
     def __init__(self, world):
         super().__init__(world)
-        self.flows = FlowAgent(REFUND_BOT, "en", _understand, self)
+        self.flows = FlowAgent(REFUND_BOT, Settings(), _understand, self)
         self.perform, self.resume = self.flows.perform, self.flows.resume
 
     def answer(self, request):

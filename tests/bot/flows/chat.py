@@ -10,6 +10,7 @@ from segue.bot.grammar import FlowConfig
 from segue.contracts.agent import ActionResult, AgentRequest
 from segue.contracts.dialogue import DialogueState, Turn
 from segue.contracts.events import FocusedObject, UserMessage
+from segue.contracts.settings import Settings
 
 
 def say(text, **more):
@@ -97,7 +98,7 @@ class Chat:
 
     def deploy(self, flows, slots=None, language="en"):
         config = FlowConfig.model_validate({"slots": SLOTS | (slots or {}), "flows": flows})
-        self.agent = FlowAgent(config, language, self._understand, self.actions)
+        self.agent = FlowAgent(config, Settings(language=language), self._understand, self.actions)
 
     @property
     def task(self):
@@ -159,8 +160,8 @@ class Chat:
 
     def _reply(self, messages, held):
         dialogue = self.dialogue.evolve(pending_turn=Turn(turn_id="t", user_messages=messages))
-        known = (dialogue, self.unseen, held, self.question_seen, True, self.history.copy, self._buttons)
-        return self.agent.reply(AgentRequest("customer", "r", 1, "web", *known))
+        known = (self.unseen, held, self.question_seen, True, self.history.copy, self._buttons)
+        return self.agent.reply(AgentRequest("customer", "r", 1, "web", dialogue, 0, *known))
 
     def _buttons(self):
         return (self.segments[-1].options if self.segments else None) or []
