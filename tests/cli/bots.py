@@ -33,6 +33,21 @@ flows:
       - {id: say, type: action, action: action_response, args: {text: "A.\\n\\nB.\\n\\nC.", delay_after: 0}, next: stop}
       - {id: stop, type: end}
 """
+DELIVERY = """\
+slots:
+  day: {type: date}
+  tip: {type: money}
+flows:
+  delivery:
+    examples: [book a delivery, "deliver it {day}"]
+    steps:
+      - {id: start, type: start, next: day}
+      - {id: day, type: collect, slot_name: day, response: {text: "Which day?"}, next: tip}
+      - {id: tip, type: collect, slot_name: tip, response: {text: "Any tip for {{ slots.day }}?"}, next: sure}
+      - {id: sure, type: collect, slot_name: sure, response: {text: "Tip {{ slots.tip.amount }}?"}, next: end}
+      - {id: end, type: end}
+"""
+IN_SHANGHAI = {"flow_config/delivery.yml": DELIVERY, "bot.yml": "timezone: Asia/Shanghai"}
 ACTIONS = """\
 from pathlib import Path
 

@@ -4,13 +4,15 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pytest
 from prompt_toolkit.application import create_app_session
 from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import DummyOutput
 
+from segue.contracts.clock import SystemClock
 from segue_cli.bot.loading import load_bot
 from segue_cli.in_memory import terminal
-from tests.cli.bots import ACTIONS, command, edited, run, write_bot
+from tests.cli.bots import ACTIONS, IN_SHANGHAI, command, edited, run, write_bot
 
 
 def lines(*texts, sender="c", **fields):
@@ -84,6 +86,23 @@ def test_a_language_model_is_called_with_its_key(tmp_path):
     assert (status, calls) == (0, [("/v1/chat/completions", "Bearer k", "m")])
 
 
+@pytest.mark.parametrize(
+    ("options", "now", "tomorrow"),
+    [([], "2030-01-01T20:00", "2030-01-02"), (["--json"], "2030-01-01T20:00:00Z", "2030-01-03")],
+    ids=["in the bot's timezone", "with an offset"],
+)
+def test_now_sets_the_clock(tmp_path, options, now, tomorrow):
+    stdin = lines("book a delivery", "tomorrow") if options else "book a delivery\ntomorrow"
+    _, out, _ = run("chat", *options, "--now", now, "--bot", write_bot(tmp_path, IN_SHANGHAI), stdin=stdin)
+    assert f"Any tip for {tomorrow}?" in out
+
+
+@pytest.mark.parametrize(("now", "remedy"), [("noon", "write an ISO time"), ("0001-01-01", "give a year from")])
+def test_a_bad_now_is_refused(now, remedy):
+    status, _, err = run("chat", "--now", now)
+    assert (status, f"--now: cannot be `{now}`: {remedy}" in err) == (2, True)
+
+
 def test_piped_lines_give_a_transcript(tmp_path):
     typed = ["/card order 123456 \x1b[2J", "I want a refund", "/state", "/operator Hello", "hi", "/bot", "yes", "/stat"]
     status, out, err = run("chat", "--bot", write_bot(tmp_path), stdin="\r\n".join([*typed, "/quit", "unread"]))
@@ -98,7 +117,7 @@ def test_typing_in_the_terminal_interrupts_a_reply(tmp_path, monkeypatch, segue)
     keys = {"bot> A.": "I want a refund\r", "bot> Which order?": "/quit\r"}
     shown, paused = [], threading.Event()
 
-    class Clock(terminal.SystemClock):
+    class Clock(SystemClock):
         def sleep(self, milliseconds):
             if milliseconds > 20_000:
                 paused.wait()
@@ -115,9 +134,8 @@ def test_typing_in_the_terminal_interrupts_a_reply(tmp_path, monkeypatch, segue)
                 keyboard.send_text(keys[shown[-1]])
 
         monkeypatch.setattr(terminal, "print_formatted_text", show)
-        monkeypatch.setattr(terminal, "SystemClock", Clock)
         keyboard.send_text("when are you open\r")
-        terminal.chat_in_terminal(bot)
+        terminal.chat_in_terminal(bot, Clock())
     paused.set()
     assert shown[2:5] == ["bot> A.", "you> I want a refund", "   · Interrupted: 2 segments not sent."]
     assert "bot> B." not in shown

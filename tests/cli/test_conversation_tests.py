@@ -3,7 +3,7 @@ from textwrap import indent
 import pytest
 
 from segue_cli.main import main
-from tests.cli.bots import ACTIONS
+from tests.cli.bots import ACTIONS, IN_SHANGHAI
 
 TO_CONFIRMATION = "- user: I want a refund\n- user: 123456\n"
 
@@ -61,6 +61,16 @@ def test_a_failure_gives_its_line_and_both_sides(segue, expectation, expected, g
     assert (status, "you> 123456" in lines, lines[-1]) == (1, True, "0 passed, 1 failed.")
 
 
+def test_a_test_starts_at_its_own_now_or_at_its_files(segue):
+    tests = """
+    now: 2030-01-01 20:00
+    tests:
+    - {name: a, steps: [{user: deliver it tomorrow, bot: 2030-01-02}]}
+    - {name: b, now: 2031-01-01T20:00:00Z, steps: [{user: deliver it tomorrow, bot: 2031-01-03}]}
+    """
+    assert segue("test", files=IN_SHANGHAI | {"tests/a.yml": tests})[1].endswith("2 passed, 0 failed.\n")
+
+
 def test_a_writing_action_with_no_stub_fails_the_test_and_does_not_run(segue, tmp_path):
     status, out = segue("test", files=script(TO_CONFIRMATION + "- user: yes"))
     assert "a stub for the writing action pay_back" in out
@@ -84,6 +94,7 @@ def test_an_action_that_raised_is_shown_though_the_test_passes(segue):
         (script("- {usr: hi}"), "tests/a.yml:5: error: unknown key `usr`. Did you mean `user`?"),
         (script("- user: hi\n- not_bot: hi"), "tests/a.yml:6: error: item 2 of `steps` is wrong. Give it `user`"),
         (script("- user: hi", "{payback: {}}"), "a.yml:3: error: unknown action `payback`. Did you mean `pay_back`?"),
+        ({"tests/a.yml": "now: noon"}, "a.yml:1: error: `now` cannot be `noon`. Write an ISO time"),
         ({}, "there are no tests"),
     ],
 )

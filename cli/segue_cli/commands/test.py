@@ -18,6 +18,7 @@ from segue_cli.bot.validation import validate
 from segue_cli.bot.yaml_file import Place, read_yaml
 from segue_cli.encoder.choice import encoder_or_words
 from segue_cli.errors import CommandError
+from segue_cli.in_memory.clocks import start_time
 from segue_cli.in_memory.player import Player, StubbedActions
 from segue_cli.in_memory.script import Script, ScriptFile
 from segue_cli.in_memory.stack import real_actions
@@ -73,6 +74,7 @@ def _read_cases(bot: Bot, files: list[Path]) -> list[_Case]:
         problems += _unknown_stubs(document, actions)
         for index, script in enumerate(written.tests):
             script.actions = written.actions | script.actions
+            script.now = script.now or written.now
             cases.append(_Case(script, document.at("tests", index)))
             problems += _unknown_stubs(cases[-1].place, actions)
     refuse_errors(problems, "the tests")
@@ -92,7 +94,7 @@ def _play_all(bot: Bot, cases: list[_Case]) -> Iterator[bool]:
     agent = assemble_agent(bot.settings, bot.config, *train(bot, encoder_or_words(bot)), actions, complete=None)
     for case in cases:
         actions.stubs = case.script.actions
-        player = Player(bot.settings, agent, actions)
+        player = Player(bot.settings, agent, actions, start_time(case.script.now, bot.settings.timezone))
         failure = _play(player, case)
         print(f"{'FAIL' if failure else 'ok':<5}[{bot.settings.language}] {case.script.name}", flush=True)
         # Show an action's exception even if the test passed.

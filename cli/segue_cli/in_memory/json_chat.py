@@ -13,7 +13,8 @@ from segue.contracts.api import MessageRequest
 from segue.contracts.base import Json, explain
 from segue.contracts.errors import Refusal, TooLarge
 from segue_cli.bot.folder import Bot
-from segue_cli.in_memory.stack import InMemoryStack, SkippingClock, real_agent, report_failures
+from segue_cli.in_memory.clocks import SkippingClock
+from segue_cli.in_memory.stack import InMemoryStack, real_agent, report_failures
 
 MAX_LINE_BYTES = 256 * 1024
 
@@ -22,8 +23,8 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 class _JsonChat:
-    def __init__(self, bot: Bot) -> None:
-        self._settings, self._agent = bot.settings, real_agent(bot)
+    def __init__(self, bot: Bot, start: int | None) -> None:
+        self._settings, self._agent, self._start = bot.settings, real_agent(bot), start
         # Each has a clock of its own, or the pauses skipped for one customer would end another's session.
         self._stacks: dict[str, InMemoryStack] = {}
         self._frames: list[Json] = []
@@ -33,7 +34,7 @@ class _JsonChat:
         request = _request(line)
         sender_id = request.sender_id
         if sender_id not in self._stacks:
-            clock = SkippingClock()
+            clock = SkippingClock(self._start)
             self._stacks[sender_id] = InMemoryStack(self._settings, self._agent, clock, sender_id, self._frames.append)
         stack = self._stacks[sender_id]
         self._frames.clear()
@@ -43,13 +44,13 @@ class _JsonChat:
         return {"segments": segments, "mode": state.mode, "dialogue": state.dialogue}
 
 
-def chat_in_json(bot: Bot) -> int:
+def chat_in_json(bot: Bot, start: int | None) -> int:
     # From here on, whatever an action or its subprocess prints goes to stderr.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8", newline="\n")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     sys.stdout = sys.stderr
     report_failures(lambda text: print(text, file=sys.stderr))
-    chat, status = _JsonChat(bot), 0
+    chat, status = _JsonChat(bot, start), 0
     with answers:
         for line in _lines(sys.stdin.buffer):
             try:

@@ -47,11 +47,11 @@ class _Cut(BaseException):
 
 
 class Player:
-    def __init__(self, settings: Settings, agent: Agent, actions: StubbedActions) -> None:
+    def __init__(self, settings: Settings, agent: Agent, actions: StubbedActions, start: int | None) -> None:
         self.transcript: list[str] = []
         self.faults: list[str] = []
         self._actions = actions
-        self._stack = InMemoryStack(settings, agent, VirtualClock(), CUSTOMER, self._show)
+        self._stack = InMemoryStack(settings, agent, VirtualClock(start), CUSTOMER, self._show)
         self._segments: list[Json] = []
         self._cut_after: int | None = None
         report_failures(lambda text: self._note("fault", text))

@@ -1,5 +1,6 @@
 """The grammar of conversation tests, as docs/testing-a-bot.md describes it."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from segue.contracts import api
 from segue.contracts.base import Bounded, Json, Model, Text
 from segue_cli.bot.yaml_file import typed
+from segue_cli.in_memory.clocks import read_time
 
 MAX_WAIT_MINUTES = 10 * 365 * 24 * 60
 
@@ -18,6 +20,7 @@ def _listed(value: Any) -> Any:
 Message = Annotated[Text, Field(min_length=1)]
 Texts = Annotated[list[Message], BeforeValidator(_listed)]
 Values = Annotated[Json, AfterValidator(typed)]
+Time = Annotated[datetime, BeforeValidator(read_time)]
 
 
 class Stub(Model):
@@ -71,10 +74,12 @@ class ScriptStep(Model):
 
 class Script(Model):
     name: str
+    now: Time | None = None
     actions: Stubs = Field(default_factory=dict)
     steps: list[ScriptStep] = Field(min_length=1)
 
 
 class ScriptFile(Model):
+    now: Time | None = None
     actions: Stubs = Field(default_factory=dict)
     tests: list[Script] = Field(default_factory=list)

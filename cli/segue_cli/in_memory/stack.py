@@ -11,7 +11,7 @@ from segue.bot.package import assemble_agent
 from segue.contracts.agent import Agent
 from segue.contracts.api import Accepted, MessageRequest, Mode, Sender, StateAnswer
 from segue.contracts.base import Json
-from segue.contracts.clock import Clock, SystemClock
+from segue.contracts.clock import Clock
 from segue.contracts.dialogue import DialogueState
 from segue.contracts.errors import NotFound
 from segue.contracts.settings import Settings
@@ -25,19 +25,6 @@ from segue_cli.bot.training import train
 from segue_cli.encoder.choice import encoder_or_words
 
 LANGUAGE_MODEL_KEY = "LANGUAGE_MODEL_API_KEY"
-
-
-class SkippingClock(SystemClock):
-    """Real time, with every pause jumped over."""
-
-    def __init__(self) -> None:
-        self._skipped = 0
-
-    def now(self) -> int:
-        return super().now() + self._skipped
-
-    def sleep(self, milliseconds: float) -> None:
-        self._skipped += max(0, round(milliseconds))
 
 
 class _Surroundings(Recorder):

@@ -12,7 +12,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.patch_stdout import patch_stdout
 
 from segue.contracts.base import build_validators
-from segue.contracts.clock import SystemClock
+from segue.contracts.clock import Clock
 from segue_cli.bot.folder import Bot
 from segue_cli.bot.problems import count
 from segue_cli.in_memory.chat import COMMANDS, Chat, Speaker, labelled
@@ -61,11 +61,11 @@ def _hint(chat: Chat) -> str:
     return "Tab picks a quick reply" if chat.options else ""
 
 
-def chat_in_terminal(bot: Bot) -> None:
+def chat_in_terminal(bot: Bot, clock: Clock) -> None:
     def write(speaker: Speaker, text: str) -> None:
         print_formatted_text(_line(speaker, text))
 
-    chat = Chat(bot, SystemClock(), write)
+    chat = Chat(bot, clock, write)
     build_validators()
     session: PromptSession[str] = PromptSession(
         _line("you", ""),
