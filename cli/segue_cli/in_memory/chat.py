@@ -21,6 +21,7 @@ Speaker = Literal["you", "bot", "operator", "note", "fault"]
 CUSTOMER = "customer"
 COMMANDS = {
     "/card": ("TYPE ID [TITLE]", "send a card, as in /card order 123456 Snow boots"),
+    "/why": ("", "explain how the last message was understood"),
     "/state": ("", "show the mode, the tasks and their slots"),
     "/operator": ("TEXT", "write as a person, taking the conversation over"),
     "/bot": ("", "hand the conversation back to the bot"),
@@ -35,7 +36,8 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 class Chat:
     def __init__(self, bot: Bot, clock: Clock, write: Callable[[Speaker, str], None]) -> None:
-        self._settings, self._agent, self._clock, self._say = bot.settings, real_agent(bot), clock, write
+        self._settings, self._clock, self._say = bot.settings, clock, write
+        self._agent, self._explainer = real_agent(bot)
         report_failures(lambda text: self._say("fault", text))
         self.typing = False
         self.options: list[str] = []
@@ -62,6 +64,8 @@ class Chat:
         match name, rest.split(maxsplit=2):
             case "/card", [kind, card_id, *title]:
                 return self._send(object={"type": kind, "id": card_id, "title": "".join(title) or None})
+            case "/why", []:
+                self._say("note", self._explainer.in_words())
             case "/state", []:
                 state = self.stack.state()
                 self._say("note", json.dumps({"mode": state.mode, **state.dialogue}, ensure_ascii=False, indent=2))
@@ -71,6 +75,7 @@ class Chat:
                 set_mode(ports, ModeRequest(sender_id=CUSTOMER, mode="BOT_ACTIVE"))
             case "/restart", []:
                 self.stack, self.typing, self.options = self._new_stack(), False, []
+                self._explainer.forget()
                 self._say("note", "A new conversation.")
             case "/help", _:
                 lines = [f"{f'{name} {usage}':<23}{meaning}" for name, (usage, meaning) in COMMANDS.items()]
@@ -88,6 +93,7 @@ class Chat:
 
     def _send(self, **content: object) -> int:
         generation = self.stack.accept(MessageRequest.model_validate({"sender_id": CUSTOMER, **content})).generation
+        self._explainer.forget()
         if self.stack.state().mode == "HUMAN_ACTIVE":
             self._say("note", "A person has the conversation, so the bot is silent. /bot hands it back.")
         return generation

@@ -24,7 +24,8 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 class _JsonChat:
     def __init__(self, bot: Bot, start: int | None) -> None:
-        self._settings, self._agent, self._start = bot.settings, real_agent(bot), start
+        self._settings, self._start = bot.settings, start
+        self._agent, self._explainer = real_agent(bot)
         # Each has a clock of its own, or the pauses skipped for one customer would end another's session.
         self._stacks: dict[str, InMemoryStack] = {}
         self._frames: list[Json] = []
@@ -38,10 +39,11 @@ class _JsonChat:
             self._stacks[sender_id] = InMemoryStack(self._settings, self._agent, clock, sender_id, self._frames.append)
         stack = self._stacks[sender_id]
         self._frames.clear()
+        self._explainer.forget()
         stack.reply(stack.accept(request).generation)
         state = stack.state()
         segments = [_segment(frame) for frame in self._frames if frame["type"] == "bot_message"]
-        return {"segments": segments, "mode": state.mode, "dialogue": state.dialogue}
+        return {"segments": segments, "mode": state.mode, "dialogue": state.dialogue, **self._explainer.as_json()}
 
 
 def chat_in_json(bot: Bot, start: int | None) -> int:

@@ -23,6 +23,7 @@ from segue.in_memory import Recorder, memory_ports
 from segue_cli.bot.folder import Bot
 from segue_cli.bot.training import train
 from segue_cli.encoder.choice import encoder_or_words
+from segue_cli.in_memory.explanation import Explainer
 
 LANGUAGE_MODEL_KEY = "LANGUAGE_MODEL_API_KEY"
 
@@ -87,9 +88,11 @@ def real_actions(bot: Bot) -> PythonActions:
     return PythonActions(bot.folder, lambda: os.environ)
 
 
-def real_agent(bot: Bot) -> Agent:
+def real_agent(bot: Bot) -> tuple[Agent, Explainer]:
     matcher, help_centre = train(bot, encoder_or_words(bot))
-    return assemble_agent(bot.settings, bot.config, matcher, help_centre, real_actions(bot), _complete(bot))
+    actions, explainer = real_actions(bot), Explainer(matcher)
+    agent = assemble_agent(bot.settings, bot.config, matcher, help_centre, actions, _complete(bot), explainer.watch)
+    return agent, explainer
 
 
 def _complete(bot: Bot) -> Complete | None:

@@ -1,9 +1,11 @@
 """Loads the bot from its Lambda layer. It was checked, parsed and trained when the layer was built."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from segue.bot.actions import PythonActions, Secrets
 from segue.bot.agent import Actions, FlowAgent
+from segue.bot.flows.situation import Understand
 from segue.bot.grammar import FlowConfig
 from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.language_model.understanding import Complete, LanguageModelUnderstanding
@@ -39,11 +41,15 @@ def assemble_agent(
     help_centre: HelpCentre,
     actions: Actions,
     complete: Complete | None,
+    watch: Callable[[Understand], Understand] | None = None,
 ) -> FlowAgent:
-    """Without `complete`, the built-in understanding answers even if the settings name a language model."""
+    """Without `complete`, the built-in understanding answers even if the settings name a language model.
+
+    `watch` wraps the understanding, so that a tool can see what it makes of each message.
+    """
     if settings.language_model and complete:
         model = settings.language_model.model
         understand = LanguageModelUnderstanding(config, matcher, help_centre, model, complete).understand
     else:
         understand = Understanding(config, matcher, help_centre).understand
-    return FlowAgent(config, settings, understand, actions)
+    return FlowAgent(config, settings, watch(understand) if watch else understand, actions)
