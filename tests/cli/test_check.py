@@ -1,7 +1,11 @@
+import json
+from pathlib import Path
+
 import pytest
 
+from segue.bot.flows import catalog
 from segue_cli.main import main
-from tests.cli.bots import ACTIONS, FLOWS, edited, write_bot
+from tests.cli.bots import ACTIONS, DELIVERY, FLOWS, IN_SHANGHAI, edited, write_bot
 
 RUNAWAY = "{% for a in range(9999) %}{% for b in range(9999) %}x{% endfor %}{% endfor %}"
 
@@ -55,6 +59,11 @@ def test_the_users_own_bot_is_found_from_its_folder_and_from_its_project(tmp_pat
         ("'\\d{6}'", "'(\\d'", "2: error: bad pattern"),
         ("'\\d{6}'", '"\\b[0-9]+"', "2: error: in double quotes, \\b is a backspace"),
         ("{type: boolean}", "{type: choice}", "3: error: a slot of type `choice` has no `choices`"),
+        ("{type: boolean}", "{type: time, when: past}", "3: error: only a slot of type `date` has a `when`"),
+        ("{type: boolean}", "{type: boolean, choices: [a]}", "3: error: a slot of type `boolean` has no `choices`"),
+        ("{type: boolean}", "{type: money, choices: [$5, 10, a lot]}", "3: error: the choice `a lot` is not of type"),
+        ("I want a refund", "'refund {order_numbr}'", "7: error: this example marks `order_numbr`, which the flow"),
+        ("when are you open", "'is {order_number} open'", "23: error: this example marks `order_number`, which"),
     ],
 )
 def test_a_mistake_is_one_error_with_its_line(segue, old, new, expected):
@@ -110,6 +119,51 @@ def test_every_file_of_every_language_is_checked(segue, files, expected):
 )
 def test_actions_may_be_imported_and_nothing_is_run(segue, actions):
     assert segue("check", files={"actions.py": f"raise SystemExit(3)\n{actions}"})[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("zone", "remedy"),
+    [
+        ("Europe/Londn", "Did you mean `Europe/London`?"),
+        ("asia/shanghai", "Did you mean `Asia/Shanghai`?"),
+        ("New York", "Did you mean `America/New_York`?"),
+        ("GMT+8", "Name the nearest city"),
+        ("localtime", "Name the nearest city"),
+        ("''", "Name the nearest city"),
+    ],
+)
+def test_a_timezone_must_be_in_the_iana_list(segue, zone, remedy):
+    status, out = segue("check", files={"bot.yml": f"language: en\ntimezone: {zone}"})
+    assert (status, "bot.yml:2: error: unknown timezone" in out, remedy in out) == (1, True, True)
+
+
+@pytest.mark.parametrize(
+    ("template", "warnings"),
+    [
+        ("{{ slots.tip.amount * 2 }} {{ slots['tip'].currency }}", 0),
+        ("{% if slots.tip and 5 < slots.tip.amount %}x{% endif %}", 0),
+        ("{{ slots.tip }}", 1),
+        ("{{ slots.tip.value }}", 1),
+        ("{% if slots.tip > 5 %}x{% endif %}", 1),
+        ("{% if 5 <= slots['tip'] %}x{% endif %}", 1),
+    ],
+)
+def test_money_is_read_by_its_parts(segue, template, warnings):
+    files = IN_SHANGHAI | {"flow_config/delivery.yml": DELIVERY.replace("{{ slots.tip.amount }}", template)}
+    status, out = segue("check", files=files)
+    assert (status, out.count(": warning: "), out.count("Write `slots.tip.amount`")) == (0, warnings, warnings)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_bot_may_copy_every_built_in_phrase(segue, language):
+    built_in = json.loads((Path(catalog.__file__).parent / "phrases" / f"{language}.json").read_bytes())
+    start, end = {"id": "start", "type": "start", "next": "say"}, {"id": "end", "type": "end"}
+    say = {"id": "say", "type": "action", "action": "action_response", "next": "end"}
+    flows = {
+        f"system_{name}": {"steps": [start, say | {"args": args}, end]} for name, args in built_in["phrases"].items()
+    }
+    files = {"flow_config/phrases.yml": json.dumps({"flows": flows | built_in["flows"]}, ensure_ascii=False)}
+    assert segue("check", files=files)[1].endswith(" flows: 0 errors, 0 warnings.\n")
 
 
 def test_a_loop_through_a_question_is_sound(segue):

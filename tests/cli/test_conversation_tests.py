@@ -71,6 +71,13 @@ def test_a_test_starts_at_its_own_now_or_at_its_files(segue):
     assert segue("test", files=IN_SHANGHAI | {"tests/a.yml": tests})[1].endswith("2 passed, 0 failed.\n")
 
 
+@pytest.mark.parametrize(("amount", "status"), [("19.90", 0), ("19", 1)])
+def test_dates_and_money_are_compared_as_they_are_stored(segue, amount, status):
+    slots = f"{{day: 2040-03-05, tip: {{amount: {amount}, currency: EUR}}}}"
+    steps = f"- user: deliver it 5 March 2040\n- {{user: €19.90, bot: Tip 19.9, state: {{slots: {slots}}}}}"
+    assert segue("test", files=IN_SHANGHAI | script(steps))[0] == status
+
+
 def test_a_writing_action_with_no_stub_fails_the_test_and_does_not_run(segue, tmp_path):
     status, out = segue("test", files=script(TO_CONFIRMATION + "- user: yes"))
     assert "a stub for the writing action pay_back" in out

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from segue.bot.flows.catalog import BUILT_IN_ACTIONS, RESPOND, SYSTEM_FLOWS, SYSTEM_PREFIX, Catalog
 from segue.bot.flows.templates import check_expression, check_template
-from segue.bot.grammar import ActionStep, CollectStep, Flow, LinkStep, Slot, Step
-from segue.bot.understanding.patterns import check_pattern
+from segue.bot.grammar import ActionStep, CollectStep, Flow, LinkStep, Step
+from segue.bot.understanding.flow_texts import MARK
 from segue.bot.understanding.slot_values import is_free_text
 from segue_cli.bot.actions_file import ActionsFile, read_actions
 from segue_cli.bot.flow_files import FlowFiles
 from segue_cli.bot.problems import Problem, Unreadable, suggest
 from segue_cli.bot.route_checks import check_routes
+from segue_cli.bot.slot_checks import check_slot, misreads_money
 from segue_cli.bot.yaml_file import Place
 
 _TAG = re.compile(r"\{[{%]((?:(?!\{[{%]|[}%]\}).)*)", re.DOTALL)
@@ -32,20 +33,11 @@ def check_flows(files: FlowFiles, folder: Path) -> Iterator[Problem]:
         yield from error.problems
         actions = ActionsFile(imports_all=True)
     for name, slot in files.config.slots.items():
-        yield from _check_slot(slot, files.slots[name])
+        yield from check_slot(slot, files.slots[name])
     yield from check_routes(files)
     yield from _check_entrances(files)
     for flow_id in files.config.flows:
         yield from _FlowCheck(files, actions, flow_id).run()
-
-
-def _check_slot(slot: Slot, place: Place) -> Iterator[Problem]:
-    if slot.pattern and "\b" in slot.pattern:
-        yield place.at("pattern").error("in double quotes, \\b is a backspace", "Put the pattern in single quotes.")
-    elif slot.pattern and (fault := check_pattern(slot.pattern)):
-        yield place.at("pattern").error(f"bad pattern: {fault}", "Write it as a Python regular expression.")
-    if slot.type == "choice" and not slot.choices:
-        yield place.error("a slot of type `choice` has no `choices`", "List them: `choices: [small, large]`.")
 
 
 def _check_entrances(files: FlowFiles) -> Iterator[Problem]:
@@ -82,8 +74,16 @@ class _FlowCheck:
         )
 
     def run(self) -> Iterator[Problem]:
+        for index, example in enumerate(self.flow.examples):
+            yield from self._example(example, self.files.flows[self.flow_id].at("examples", index))
         for index, step in enumerate(self.flow.steps):
             yield from self._step(step, self.files.flows[self.flow_id].at("steps", index))
+
+    def _example(self, example: str, place: Place) -> Iterator[Problem]:
+        for name in MARK.findall(example):
+            if name not in self.collected:
+                remedy = suggest(name, sorted(self.collected), "Add a `collect` step for it, or write a value here.")
+                yield place.error(f"this example marks `{name}`, which the flow does not collect", remedy)
 
     def _step(self, step: Step, place: Place) -> Iterator[Problem]:
         match step:
@@ -150,6 +150,10 @@ class _FlowCheck:
             return
         for root, name in dict.fromkeys(_READ.findall(code)):
             yield from self._slot_read(name, place) if root == "slots" else self._context_read(name, place)
+            slot = self.files.config.slots.get(name)
+            if root == "slots" and slot and slot.type == "money" and misreads_money(name, str(place.value)):
+                remedy = f"Write `slots.{name}.amount` or `slots.{name}.currency`."
+                yield place.warning(f"slot `{name}` holds both an amount and a currency", remedy)
 
     def _slot_read(self, name: str, place: Place) -> Iterator[Problem]:
         if name in self.collected:

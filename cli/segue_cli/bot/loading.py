@@ -10,6 +10,7 @@ from segue_cli.bot.checks import check_flows
 from segue_cli.bot.flow_files import FlowFiles
 from segue_cli.bot.folder import FLOWS, KNOWLEDGE, LANGUAGES, Bot
 from segue_cli.bot.problems import Problem, Unreadable, count
+from segue_cli.bot.timezones import check_timezone
 from segue_cli.bot.validation import validate
 from segue_cli.bot.yaml_file import Place, read_yaml, yaml_files
 from segue_cli.errors import CommandError
@@ -89,7 +90,13 @@ def _read_settings(folder: Path) -> Settings:
     files = [file for file in yaml_files(folder) if file.stem.lower() == "bot"]
     if len(files) > 1:
         raise Unreadable(Place(files[0], 1).error(f"{files[1].name} holds settings too", "Keep only one of them."))
-    return validate(Settings, read_yaml(files[0])) if files else Settings()
+    if not files:
+        return Settings()
+    document = read_yaml(files[0])
+    settings = validate(Settings, document)
+    if "timezone" in settings.model_fields_set:
+        check_timezone(settings.timezone, document.at("timezone"))
+    return settings
 
 
 def _unread_files(folder: Path) -> Iterator[Problem]:
