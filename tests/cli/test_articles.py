@@ -82,6 +82,7 @@ def test_check_warns_of_a_repeated_title_and_an_unread_document(segue):
     ("markdown", "text"),
     [
         ("A **bold**\nline &amp; `code`.  \nNext.", "A bold line & code.\nNext."),
+        ("One.\n\nTwo:\n\nThree.", "One.\n\nTwo:\nThree."),
         ("七天内\n可以退货。", "七天内可以退货。"),
         (
             "See [this](https://a.example), [that](b.md), <https://c.example>.",

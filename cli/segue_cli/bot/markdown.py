@@ -2,6 +2,7 @@
 
 A passage is a run of paragraphs, list items or table rows under one heading. It ends before it would grow too long
 for a chat. A list may make it longer than prose may, so that the steps of an instruction stay together.
+Paragraphs keep a blank line between them, so that each is sent as a segment.
 """
 
 import re
@@ -22,6 +23,7 @@ LIST_LENGTH = 1000
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = {"p", "div", "li", "tr", "pre", "ul", "ol", "table", "blockquote", "summary", "dt", "dd", *_HEADINGS}
+_COLONS = (":", "：")
 _HIDDEN = {"script", "style", "s", "del"}
 _SPACE_IN_CHINESE = re.compile(rf"(?<={CHINESE}|[，。；：！？、])\n(?={CHINESE})")
 # Markdown wants a plain space after the hashes, which a Chinese author often leaves out.
@@ -46,21 +48,22 @@ def read_markdown(source: str, title: str) -> tuple[str, list[Passage]]:
 
 
 def _passages(blocks: list[_Block]) -> Iterator[Passage]:
-    heading, text = "", ""
+    heading, text, previous = "", "", ""
     for kind, block in blocks:
         if kind in _HEADINGS:
             yield from [Passage(heading, text)] if text else []
             heading, text = block, ""
             continue
+        gap = "\n\n" if kind == previous == "p" and not text.endswith(_COLONS) else "\n"
         limit = LIST_LENGTH if kind in ("li", "tr") else PASSAGE_LENGTH
         for number, piece in enumerate([block] if _length(block) <= limit else _sentences(block)):
             # A line that ends in a colon belongs with what follows it.
-            room = LIST_LENGTH if text.endswith((":", "：")) else limit
+            room = LIST_LENGTH if text.endswith(_COLONS) else limit
             if text and _length(text + piece) > room:
                 yield Passage(heading, text.strip())
                 text = ""
-            text += piece if number or not text else f"\n{piece}"
-        text = text.strip()
+            text += piece if number or not text else gap + piece
+        text, previous = text.strip(), kind
     yield from [Passage(heading, text)] if text else []
 
 
