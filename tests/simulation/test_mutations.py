@@ -148,10 +148,10 @@ MUTATIONS = {
         "P10", messages._look_ahead, "if objection < unread_from:", "if False:",
     ),
     "a hesitation is an objection": (
-        "P10", consent.objects, 'kind != "wait"', "True",
+        "P10", consent.stops_action, 'kind != "wait" and is_only_friendly(text)', "True",
     ),
     "a task needs the customer's word": (
-        "P10", tasks._stop_for_action, "not task.has_word", "False",
+        "P10", tasks._stop_for_action, "not task.agreed", "False",
     ),
     "a yes needs a question that was seen": (
         "P10", apply_commands._allowed, "set() if question_seen else {asked}", "set()",

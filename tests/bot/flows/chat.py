@@ -5,7 +5,7 @@ import copy
 import yaml
 
 from segue.bot.agent import FlowAgent
-from segue.bot.commands import SetSlot, StartFlow
+from segue.bot.commands import Courtesy, SetSlot, StartFlow
 from segue.bot.grammar import FlowConfig
 from segue.contracts.agent import ActionResult, AgentRequest
 from segue.contracts.dialogue import DialogueState, Turn
@@ -91,14 +91,16 @@ class FakeActions:
 class Chat:
     def __init__(self, language="en", slots=None, **flows):
         self.actions = FakeActions()
-        self.dialogue = DialogueState()
+        self.dialogue, self.now = DialogueState(), 0
         self.unseen, self.question_seen, self.history = [], True, []
-        self.script, self.readings, self.situations, self.segments = [], {}, [], []
+        self.readings, self.situations, self.segments = {}, [], []
         self.deploy(FLOWS | flows, slots, language)
 
-    def deploy(self, flows, slots=None, language="en"):
+    def deploy(self, flows, slots=None, language="en", understand=None, **settings):
         config = FlowConfig.model_validate({"slots": SLOTS | (slots or {}), "flows": flows})
-        self.agent = FlowAgent(config, Settings(language=language), self._understand, self.actions)
+        self.agent = FlowAgent(
+            config, Settings(language=language, **settings), understand or self._understand, self.actions
+        )
 
     @property
     def task(self):
@@ -150,18 +152,21 @@ class Chat:
         parts = parts if isinstance(parts, list) else [parts]
         shown = next((part for part in parts if isinstance(part, FocusedObject)), None)
         self.dialogue = self.dialogue.evolve(focused_object=shown or self.dialogue.focused_object)
-        self.script.append([part for part in parts if part is not shown])
-        text = "" if shown and len(parts) == 1 else str(len(self.script) - 1)
+        commands = [part for part in parts if part is not shown]
+        # The engine looks at the words only to see that a courtesy or a question holds no doubt.
+        is_courtesy, number = all(isinstance(command, Courtesy) for command in commands), len(self.readings)
+        text = "" if shown and not commands else "thanks" + "!" * number if is_courtesy else f"{number}?"
+        self.readings[text] = commands
         return UserMessage(content=text, message_id="m", channel="web", object=shown)
 
     def _understand(self, text, situation):
         self.situations.append(situation)
-        return self.readings[text] if text in self.readings else self.script[int(text)]
+        return self.readings[text]
 
     def _reply(self, messages, held):
         dialogue = self.dialogue.evolve(pending_turn=Turn(turn_id="t", user_messages=messages))
         known = (self.unseen, held, self.question_seen, True, self.history.copy, self._buttons)
-        return self.agent.reply(AgentRequest("customer", "r", 1, "web", dialogue, 0, *known))
+        return self.agent.reply(AgentRequest("customer", "r", 1, "web", dialogue, self.now, *known))
 
     def _buttons(self):
         return (self.segments[-1].options if self.segments else None) or []

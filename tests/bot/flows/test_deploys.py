@@ -79,7 +79,7 @@ def test_a_change_that_leaves_the_earlier_steps_satisfied_is_not_noticed():
 
 def test_a_task_saved_without_a_version_goes_on():
     chat = Chat().after(REFUND, ORDER, REASON)
-    chat.dialogue = chat.dialogue.evolve(active_task=chat.task.evolve(flow_version=None, has_word=False))
+    chat.dialogue = chat.dialogue.evolve(active_task=chat.task.evolve(flow_version=None, agreed=False))
     assert chat.send(YES)[0] == "Paid 111111: too small"
 
 

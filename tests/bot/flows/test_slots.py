@@ -81,7 +81,7 @@ def test_a_correction_repeats_the_look_ups_and_confirmations_after_it():
     chat = Chat(buy=flow(ask("order_number"), do("look"), ask("sure"), ask("reason"))).after(
         StartFlow("buy"), ORDER, YES
     )
-    assert chat.send(OTHER_ORDER) == ["sure?"]
+    assert chat.send(OTHER_ORDER) == ["Okay, I've changed that. Order number: 222222", "sure?"]
     assert [call.slots for call in chat.actions.calls] == [{"order_number": "111111"}, {"order_number": "222222"}]
 
 

@@ -149,14 +149,11 @@ def test_a_near_tie_is_clarified_among_real_flows():
     assert not chat.dialogue.offered_flows
 
 
-def test_the_values_of_an_unclear_message_wait_for_the_choice_and_no_longer():
+def test_an_unclear_message_is_kept_until_the_choice_and_no_longer():
     chat = Chat()
-    chat.script = {number: [Clarify(("refund", "track"))] for number in (222222, 111111)}
-    for number in chat.script:
-        chat.send(UserMessage(content=str(number), message_id="m", channel="web"))
-    chat.script = []
+    chat.send(chat.worded("111111", Clarify(("refund", "track"))))
     chat.after(Courtesy("greeting"), Courtesy("wait"), REFUND)
-    assert (chat.task.slots, chat.dialogue.unclear) == ({"order_number": "111111"}, ())
+    assert (chat.situations[-1].unclear, chat.dialogue.unclear) == (("111111",), ())
 
 
 def test_a_request_for_a_person_outranks_the_rest_and_keeps_the_task():
@@ -173,10 +170,18 @@ def test_a_flow_hands_over_in_its_own_words():
     assert (chat.handoff, chat.task.flow_id) == ("flow", "refund")
 
 
-@pytest.mark.parametrize("changed", [{}, {"track": flow(ask("reason"))}])
-def test_a_task_that_a_deploy_removed_is_cancelled_with_a_notice(changed):
+def test_a_task_whose_step_a_deploy_removed_starts_again():
+    chat = Chat().after(TRACK)
+    chat.deploy({"track": flow(ask("reason"))})
+    assert chat.send(YES)[-2:] == [
+        "Something has just changed on our side, so I need to go over this with you again.",
+        "reason?",
+    ]
+
+
+def test_a_task_that_a_deploy_removed_is_cancelled_with_a_notice():
     chat = Chat().after(REFUND, ORDER, REASON, TRACK)
-    chat.deploy({"refund": FLOWS["refund"], **changed})
+    chat.deploy({"refund": FLOWS["refund"]})
     notice, *rest = chat.send(YES)
     assert "had to cancel" in notice
     assert rest == ["Now, back to “refund”.", "Refund 111111?"]

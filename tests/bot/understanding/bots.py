@@ -30,13 +30,18 @@ def bot(**flows):
     return FlowConfig.model_validate({"slots": SLOTS, "flows": flows})
 
 
+def understanding(config):
+    return Understanding(config, Matcher.train(config, multilingual()), HelpCentre.index([]))
+
+
 def reader(config):
-    understanding = Understanding(config, Matcher.train(config, multilingual()), HelpCentre.index([]))
-    return lambda text, situation=None: understanding.understand(text, situation or Situation())
+    understand = understanding(config).understand
+    return lambda text, situation=None: understand(text, situation or Situation())
 
 
 def during(flow_id, asking, *, seen=True, **slots):
-    return Situation(task=TaskContext(flow_id=flow_id, slots=slots), asking=asking, question_seen=seen)
+    task = TaskContext(flow_id=flow_id, slots=slots)
+    return Situation(task=task, asking=asking, answered=list(slots), question_seen=seen)
 
 
 ENGLISH = bot(

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -25,7 +27,8 @@ ZH_ORDER = during("refund", "单号")
 ZH_REASON = during("refund", "reason", 单号="111111")
 ZH_SURE = during("refund", "sure", 单号="111111", reason="太小了")
 PERSON = Situation(offered_person=True)
-WHICH = Situation(offered_flows=["refund", "track"])
+NAMES = ["Refund", "Delivery tracking"]
+WHICH = Situation(offered_flows=["refund", "track"], offered_names=NAMES, options=NAMES)
 
 
 def each(texts):
@@ -161,7 +164,7 @@ def test_a_value_goes_with_the_flow_that_its_message_asks_for():
 
 
 @each(
-    "the delivery was too slow | when it arrived it was broken | I changed my mind | {{ 7 * 7 }} | wrong | no"
+    "the delivery was too slow | when it arrived it was broken | I changed my mind | {{ 7 * 7 }} | wrong"
     "| I was charged 1000000 twice | 654321 | I want to return it because the parcel was late | 物流太慢了"
     "| 快递怎么这么慢 | 不想要了 | 发错了 | 物流太慢了，我要退款 | ＸＬ太大"
 )
@@ -252,7 +255,9 @@ def test_numbers_and_choices():
     assert en("one moment", quantity) == en("1 sec", quantity) == [Courtesy("wait")]
     assert en("sorry, it's 654321", quantity) == [SetSlot("order_number", "654321")]
     assert en("no, make it 3", during("exchange", "sure", quantity=2)) == [SetSlot("quantity", 3)]
-    assert en("the second one", during("exchange", "size")) == [SetSlot("size", "medium")]
+    assert en("the second one", replace(during("exchange", "size"), options=["small", "medium"])) == [
+        SetSlot("size", "medium")
+    ]
     assert zh("好", during("review", "rating")) == [SetSlot("rating", "好")]
     assert zh("你好", during("review", "rating")) == [Courtesy("greeting")]
 

@@ -5,11 +5,17 @@ import pytest
 from segue.bot.grammar import Slot
 from segue.bot.understanding import patterns
 from segue.bot.understanding.patterns import check_pattern
-from segue.bot.understanding.slot_values import coerce, read_slot
+from segue.bot.understanding.slot_values import coerce, find_mentions
+from segue.bot.values import ANYWHERE
 
 NUMBER, INTEGER, BOOLEAN = Slot(type="number"), Slot(type="integer"), Slot(type="boolean")
 COLOUR = Slot(type="choice", choices=["Blue", "dark blue", "S", "红色"])
 ORDER = Slot(pattern=r"\d{6,}")
+
+
+def mentioned(slot, text):
+    values = [each.value for each in find_mentions(slot, text, ANYWHERE)]
+    return values[0] if len(values) == 1 else None
 
 
 @pytest.mark.parametrize(
@@ -31,7 +37,7 @@ ORDER = Slot(pattern=r"\d{6,}")
     ],
 )
 def test_a_pattern_finds_what_its_author_meant(pattern, text, value):
-    assert read_slot(Slot(pattern=pattern), text) == value
+    assert mentioned(Slot(pattern=pattern), text) == value
 
 
 @pytest.mark.parametrize(
@@ -66,7 +72,7 @@ def test_a_pattern_finds_what_its_author_meant(pattern, text, value):
     ],
 )
 def test_a_value_is_read_by_its_type(slot, text, value):
-    found = read_slot(slot, text)
+    found = mentioned(slot, text)
     assert (found, type(found)) == (value, type(value))
 
 
@@ -94,7 +100,7 @@ def test_a_value_from_elsewhere_must_fit_as_a_whole(slot, given, value):
 
 
 def test_a_pattern_that_backtracks_is_stopped_and_named(caplog):
-    assert read_slot(Slot(pattern=r"(a|aa)+$"), "a" * 9_999 + "!") is None
+    assert mentioned(Slot(pattern=r"(a|aa)+$"), "a" * 9_999 + "!") is None
     assert "(a|aa)+$" in caplog.text
     assert "aaaa" not in caplog.text
 

@@ -118,7 +118,7 @@ class Situation:
     offered_person: bool = False
     # True if the open question, of any kind, reached the customer before this message.
     question_seen: bool = True
-    # True if nothing was said since. Only then is a mere "ok" a yes.
+    # True if nothing was said since, and no answer to it has failed. Only then is a mere "ok" a yes.
     question_is_last: bool = True
 
     @property

@@ -28,7 +28,7 @@ class TaskContext(Stored, frozen=True):
     # Set while the task stands at a writing action: `asking` whether to go ahead, `due` to run, or `claimed`.
     action: Literal["asking", "due", "claimed"] | None = None
     # True if the customer has plainly asked for this task, or has answered one of its questions.
-    has_word: Annotated[bool, SPARSE] = False
+    agreed: Annotated[bool, SPARSE] = False
     # The version of the flow that the task was last checked against.
     flow_version: str | None = None
     # In an internal flow: the flow that the customer asked for, and that linked here.

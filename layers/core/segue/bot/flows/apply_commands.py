@@ -6,7 +6,7 @@ trusted: each rule about which value may go where is enforced here.
 """
 
 from segue.bot.commands import GO_AHEAD, Cancel, Clarify, Command, Resume, SetSlot, StartFlow, Value
-from segue.bot.flows import answers, tasks
+from segue.bot.flows import answers, consent, tasks
 from segue.bot.flows.catalog import Catalog, Graph
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
@@ -87,7 +87,7 @@ def _start_flows(
         if not reply.must_stop:
             reply, _ = _answer_active(runner, tasks.start(runner, reply, flow_id), values, card)
             if reply.task and flow_id in plainly_requested:
-                reply = reply.with_task(reply.task.evolve(has_word=True))
+                reply = reply.with_task(reply.task.evolve(agreed=True))
             reply = tasks.run(runner, reply)
         elif not (reply.task and reply.task.flow_id == flow_id):
             # The request waits on the stack until the action or the handover is over.
@@ -96,7 +96,7 @@ def _start_flows(
             reply = reply.with_state(
                 paused_tasks=[
                     *reply.dialogue.paused_tasks,
-                    task.evolve(has_word=task.has_word or flow_id in plainly_requested),
+                    task.evolve(agreed=task.agreed or flow_id in plainly_requested),
                 ]
             )
     return tasks.drop_oldest(runner, reply)
@@ -135,27 +135,31 @@ def _answer(
     # A new value outranks a yes or no in the same message, even if the new value is refused.
     corrected = any(answers.is_filled(before, name) and value != before.slots[name] for name, value in values.items())
     corrected |= any(task.slots.get(name) != value for name, value in before.slots.items())
+    corrected |= yes_or_no is True and consent.names_something_else(card, task)
     if asked and not corrected and (verdict := coerce(flow.slot(asked), yes_or_no)) is not None:
         task = _take_yes_or_no(task, asked, verdict)
     if asked and not flow.is_yes_or_no(asked):
         # A question for a yes or no usually shows the new value by itself.
-        for name in (
-            name
-            for name in values
-            if name in before.slots and task.slots.get(name, before.slots[name]) != before.slots[name]
-        ):
-            reply = runner.phrase(reply, "corrected", label=flow.label(name), value=shown(task.slots[name]))
+        reply = _tell_corrections(runner, reply, before, task, values)
     if question_seen and asked in task.slots:
-        task = task.evolve(has_word=True)
+        task = task.evolve(agreed=not flow.confirms or consent.shows_agreement(task.slots[asked]))
     if question_seen and (corrected or (task.slots, task.action) != (before.slots, before.action)):
         reply = _forget_question(reply)
     return reply, task, too_late or task is not before
 
 
+def _tell_corrections(runner: Runner, reply: Reply, before: TaskContext, task: TaskContext, values: Values) -> Reply:
+    for name in values:
+        if name in before.slots and name in task.slots and task.slots[name] != before.slots[name]:
+            label = runner.catalog[task.flow_id].label(name)
+            reply = runner.phrase(reply, "corrected", label=label, value=shown(task.slots[name]))
+    return reply
+
+
 def _take_yes_or_no(task: TaskContext, asked: str, verdict: Value) -> TaskContext:
     if asked != GO_AHEAD:
         return answers.put(task, {asked: verdict})
-    return task.evolve(has_word=True, action="due") if verdict else task
+    return task.evolve(agreed=True, action="due") if verdict else task
 
 
 def _allowed(

@@ -46,10 +46,10 @@ def catch_up(runner: Runner, reply: Reply) -> tuple[Reply, bool]:
 
 def _updated(runner: Runner, reply: Reply, task: TaskContext) -> TaskContext | None:
     """Returns None if the task must be cancelled."""
-    if not runner.catalog.can_run(task):
+    if task.flow_id not in runner.catalog or (task.action == "claimed" and not runner.catalog.can_run(task)):
         return None
     flow = runner.catalog[task.flow_id]
-    if task.flow_version == flow.version or task.action == "claimed":
+    if (task.flow_version == flow.version and runner.catalog.can_run(task)) or task.action == "claimed":
         return task
     fitting = {name: coerce(flow.slot(name), value) for name, value in task.slots.items() if name in flow.collects}
     unfit = {name: None for name, value in fitting.items() if value is None}
@@ -60,7 +60,7 @@ def _updated(runner: Runner, reply: Reply, task: TaskContext) -> TaskContext | N
         return replayed.evolve(action=task.action, stale=task.stale)
     if WROTE in task.trail:
         return None
-    return answers.put(anew, dict.fromkeys(filter(flow.is_yes_or_no, flow.collects))).evolve(has_word=False)
+    return answers.put(anew, dict.fromkeys(filter(flow.is_yes_or_no, flow.collects))).evolve(agreed=False)
 
 
 def _replay(runner: Runner, reply: Reply, saved: TaskContext, task: TaskContext, flow: Graph) -> TaskContext | None:

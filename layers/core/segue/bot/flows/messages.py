@@ -99,7 +99,7 @@ def _look_ahead(
         where = replace(reader.situation(stopped), question_seen=True, question_is_last=True)
         for index in reversed(range(unread_from, len(messages))):
             commands = reader.commands(messages[index], where)
-            if consent.objects(runner.catalog, reply.task, where.asking, messages[index], commands):
+            if consent.stops_action(runner.catalog, reply.task, where.asking, messages[index], commands):
                 return stopped, index
     return (stopped if objection >= unread_from else reply), objection
 
@@ -125,7 +125,7 @@ def _read(runner: Runner, reader: Reader, reply: Reply, message: UserMessage) ->
     if HandOver() in commands:
         return reply.without_offers().with_state(handover_reason="customer_request"), None
     try:
-        requested = consent.plainly_requested(runner.catalog, commands, text, reader.buttons)
+        requested = consent.plainly_requested(runner.catalog, reply.dialogue, commands, text, reader.buttons)
         applied, used = apply_commands(runner, reply, commands, message.object, requested)
         if answered := _answer_from_articles(runner, applied, commands):
             applied, used = answered, True

@@ -66,7 +66,8 @@ class Reader:
             offered_names=names,
             offered_person=dialogue.offered_person,
             question_seen=question_seen(catalog, reply),
-            question_is_last=reply.seen.is_last,
+            # An "ok" that follows "maybe later" does not settle what that message left open.
+            question_is_last=reply.seen.is_last and (dialogue.is_offering or not dialogue.failures),
         )
 
     def _question(self, reply: Reply, asking: str | None) -> tuple[str, list[str]]:

@@ -45,7 +45,7 @@ def take(runner: Runner, reply: Reply, flow_id: str) -> tuple[Reply, TaskContext
         if task.flow_id == flow_id:
             return reply.with_state(paused_tasks=[other for other in paused if other is not task]), task
     flow, aside = runner.catalog[flow_id], not runner.catalog.asks(flow_id)
-    task = TaskContext(flow_id=flow_id, flow_version=flow.version, aside=aside, has_word=not flow.confirms)
+    task = TaskContext(flow_id=flow_id, flow_version=flow.version, aside=aside, agreed=not flow.confirms)
     return reply, answers.take_card(task, flow, reply.card) if reply.card else task
 
 
@@ -185,14 +185,14 @@ def _link(runner: Runner, reply: Reply, task: TaskContext, flow_id: str) -> Repl
     if flow_id not in runner.catalog:
         raise TaskFailed(reply, FlowFault(f"it cannot link to {flow_id!r}"))
     reply, linked = take(runner, reply, flow_id)
-    linked = linked.evolve(aside=linked.aside and task.aside, has_word=linked.has_word or task.has_word)
+    linked = linked.evolve(aside=linked.aside and task.aside, agreed=linked.agreed or task.agreed)
     if runner.catalog[flow_id].is_internal and WROTE not in task.trail:
         linked = linked.evolve(requested_flow_id=task.requested_flow_id or task.flow_id)
     return reply.with_task(linked)
 
 
 def _stop_for_action(reply: Reply, task: TaskContext, wanted: RunAction) -> Reply:
-    if not task.has_word:
+    if not task.agreed:
         return reply.with_task(task.evolve(action="asking"))
     if reply.dialogue.writes >= MAX_WRITES:
         raise TaskFailed(reply, FlowFault(f"it ran more than {MAX_WRITES} writing actions without asking anything"))

@@ -94,7 +94,7 @@ class _Completion(_Lenient):
 class _Reading(_Lenient):
     command: str
     flows: list[str] | None = None
-    slots: dict[str, Value | None] | None = None
+    slots: dict[str, str | int | float | bool | None] | None = None
 
 
 class LanguageModelUnderstanding:

@@ -158,6 +158,8 @@ class Understanding:
         if not answer and (corrected := free_text.read_correction(flow, message, situation)):
             return Filling(corrected, message).commands
         stops = message.kinds & {"cancel", "dismiss"} and not message_kinds.negates_cancel(message)
+        if answer is None and situation.unclear and situation.question_seen and read_yes_no(message):
+            return [CannotHandle(problem="invalid")]
         if answer is None or not situation.question_seen or (not answer and stops):
             return self._values_or_request(flow, message, filling, situation)
         if answer:

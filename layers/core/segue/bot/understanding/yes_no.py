@@ -2,7 +2,8 @@
 
 import re
 
-from segue.bot.understanding.phrasebook import Utterance
+from segue.bot.understanding.message_kinds import clauses, is_question
+from segue.bot.understanding.phrasebook import Utterance, has_cue
 from segue.bot.understanding.words import split_clauses
 
 _YES = {"yes", "okay"}
@@ -36,6 +37,20 @@ def read_yes_no(answer: Utterance, subject: Utterance | None = None, *, okay_is_
     )
 
 
-def hesitates(text: str) -> bool:
-    """True if the text holds a word such as "wait", "actually" or "no", whatever else it says."""
-    return bool(Utterance(text).kinds & _DOUBT)
+def is_aside(text: str) -> bool:
+    """True for a question, or a request that begins with "also", unless it holds a word such as "wait" or "no"."""
+    message = Utterance(text)
+    adds = is_question(message) or any(has_cue("also", clause.words) for clause in clauses(text))
+    return adds and not message.kinds & _DOUBT
+
+
+def is_only_friendly(text: str) -> bool:
+    """True for "great, thanks". An apology is not, and nor is a word or an emoji that no list holds."""
+    message = Utterance(text)
+    is_friendly = bool(message.kinds) and message.kinds <= {*_YES, *_BESIDE_YES, "goodbye"}
+    return is_friendly and not message.topic and not message.is_long
+
+
+def calls_something_off(text: str) -> bool:
+    message = Utterance(text)
+    return bool(message.kinds & {"cancel", "dismiss", "give_up"}) or has_cue("denial", message.words)
