@@ -45,7 +45,7 @@ def required_encoder(bot: Bot) -> "Encoder | None":
         # Such a model gives all Chinese texts nearly the same vector, so any of them would start a flow.
         if _has_chinese(bot) and not encoder.can_read("谢谢您"):
             raise ValueError("the bot has Chinese texts, and this model does not read Chinese")
-    except (OSError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError) as error:
         raise EncoderUnavailable(f"the encoder {model} is not available: {' '.join(str(error).split())}") from None
     return encoder
 

@@ -69,7 +69,12 @@ def _download(name: str, revision: str) -> Path:
             hf_hub_download(name, POOLING, revision=folder.name)
         for file in (SOURCE_TOKENIZER, MODEL):
             hf_hub_download(name, file, revision=folder.name)
-    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.RemoteEntryNotFoundError):
+    except (
+        errors.HFValidationError,
+        errors.RepositoryNotFoundError,
+        errors.RevisionNotFoundError,
+        errors.RemoteEntryNotFoundError,
+    ):
         raise ValueError(f"there is no such folder, and Hugging Face has no such model with a {MODEL}") from None
     except Exception as error:  # The client passes on the errors of several HTTP libraries.
         reason = type(error.__cause__ or error).__name__

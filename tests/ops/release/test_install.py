@@ -49,7 +49,10 @@ def test_the_wheel_holds_the_committed_product_and_nothing_else(clone, wheel):
     sources = {
         next(home + name.removeprefix(at) for at, home in homes.items() if name.startswith(at)) for name in names
     }
-    assert sources == set(run("git", "ls-files", *product, cwd=clone).splitlines()) - {"layers/core/requirements.in"}
+    assert sources == set(run("git", "ls-files", *product, cwd=clone).splitlines()) - {
+        "layers/core/reply.in",
+        "layers/core/requirements.in",
+    }
     assert "segue/__init__.py" in names
 
 
