@@ -46,7 +46,8 @@ def required_encoder(bot: Bot) -> "Encoder | None":
         if _has_chinese(bot) and not encoder.can_read("谢谢您"):
             raise ValueError("the bot has Chinese texts, and this model does not read Chinese")
     except (OSError, RuntimeError, ValueError) as error:
-        raise EncoderUnavailable(f"the encoder {model} is not available: {' '.join(str(error).split())}") from None
+        reason = " ".join(str(error).split()).rstrip(".")
+        raise EncoderUnavailable(f"the encoder {model} is not available: {reason}") from None
     return encoder
 
 
