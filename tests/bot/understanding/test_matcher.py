@@ -30,7 +30,7 @@ def encoder(request):
 
 
 def test_a_name_or_a_description_is_enough(encoder):
-    config = bot(hours=flow("Shop", description="Opening hours"), reset_password=flow(None))
+    config = bot(hours=flow("Shop", description="Opening hours"), reset_password=flow("Reset password"))
     matcher = Matcher.train(config, encoder)
     assert matcher.match("what are your opening hours") == ("hours",)
     assert matcher.match("please reset my password") == ("reset_password",)
