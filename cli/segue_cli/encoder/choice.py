@@ -45,8 +45,9 @@ def required_encoder(bot: Bot) -> "Encoder | None":
         # Such a model gives all Chinese texts nearly the same vector, so any of them would start a flow.
         if _has_chinese(bot) and not encoder.can_read("谢谢您"):
             raise ValueError("the bot has Chinese texts, and this model does not read Chinese")
-    except (OSError, ValueError) as error:
-        raise EncoderUnavailable(f"the encoder {model} is not available: {' '.join(str(error).split())}") from None
+    except (OSError, RuntimeError, ValueError) as error:
+        reason = " ".join(str(error).split()).rstrip(".")
+        raise EncoderUnavailable(f"the encoder {model} is not available: {reason}") from None
     return encoder
 
 
