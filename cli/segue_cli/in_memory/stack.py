@@ -11,7 +11,7 @@ from segue.bot.package import assemble_agent
 from segue.contracts.agent import Agent
 from segue.contracts.api import Accepted, MessageRequest, Mode, Sender, StateAnswer
 from segue.contracts.base import Json
-from segue.contracts.clock import Clock, SystemClock
+from segue.contracts.clock import Clock
 from segue.contracts.dialogue import DialogueState
 from segue.contracts.errors import NotFound
 from segue.contracts.settings import Settings
@@ -23,21 +23,9 @@ from segue.in_memory import Recorder, memory_ports
 from segue_cli.bot.folder import Bot
 from segue_cli.bot.training import train
 from segue_cli.encoder.choice import encoder_or_words
+from segue_cli.in_memory.explanation import Explainer
 
 LANGUAGE_MODEL_KEY = "LANGUAGE_MODEL_API_KEY"
-
-
-class SkippingClock(SystemClock):
-    """Real time, with every pause jumped over."""
-
-    def __init__(self) -> None:
-        self._skipped = 0
-
-    def now(self) -> int:
-        return super().now() + self._skipped
-
-    def sleep(self, milliseconds: float) -> None:
-        self._skipped += max(0, round(milliseconds))
 
 
 class _Surroundings(Recorder):
@@ -100,9 +88,11 @@ def real_actions(bot: Bot) -> PythonActions:
     return PythonActions(bot.folder, lambda: os.environ)
 
 
-def real_agent(bot: Bot) -> Agent:
+def real_agent(bot: Bot) -> tuple[Agent, Explainer]:
     matcher, help_centre = train(bot, encoder_or_words(bot))
-    return assemble_agent(bot.settings, bot.config, matcher, help_centre, real_actions(bot), _complete(bot))
+    actions, explainer = real_actions(bot), Explainer(matcher)
+    agent = assemble_agent(bot.settings, bot.config, matcher, help_centre, actions, _complete(bot), explainer.watch)
+    return agent, explainer
 
 
 def _complete(bot: Bot) -> Complete | None:
