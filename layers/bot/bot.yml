@@ -1,2 +1,3 @@
-# Every setting is optional. The flows come from flow_config/ and its folder for this language.
+# Every setting is optional.
+# Flows come from flow_config/ and articles from knowledge/, with their folders for this language.
 language: en

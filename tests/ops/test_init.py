@@ -116,6 +116,10 @@ def test_a_project_has_few_files_beside_its_bot(project):
     assert len([name for name in snapshot(project) if not name.startswith("layers/bot/")]) <= 30
 
 
+def test_a_project_gets_the_examples_articles(project):
+    assert {"en/shipping.md", "zh/shipping.md"} <= set(snapshot(project / "layers/bot/knowledge"))
+
+
 def test_the_pinned_wheel_passes_the_bots_tests_and_makes_the_same_project(project, tmp_path):
     path, pin = (project / "layers/core/wheel.lock").read_text().split()
     assert pin == f"--hash=sha256:{hashlib.sha256((project / path).read_bytes()).hexdigest()}"

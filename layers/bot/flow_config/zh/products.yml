@@ -6,7 +6,7 @@ flows:
   product_details:
     name: 商品咨询
     description: 商品的价格、尺码和库存
-    examples: [这个有货吗, 多少钱, 雪地靴多少钱, 羽绒服什么价格, 有哪些尺码, 尺码偏大还是偏小, 介绍一下这个商品, 你们卖什么]
+    examples: [这个有货吗, 这个怎么卖, 雪地靴多少钱, 羽绒服什么价格, 有哪些尺码, 尺码偏大还是偏小, 介绍一下这个商品, 你们卖什么]
     steps:
       - {id: start, type: start, next: ask_product}
       - id: ask_product

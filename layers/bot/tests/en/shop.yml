@@ -122,3 +122,25 @@ tests:
       - user: did you refund me yet?
         bot: the way you paid
         state: {flow: null}
+
+  - name: a question in the middle of a refund is answered, and is not taken as the reason
+    steps:
+      - user: I want a refund for order 100245
+      - user: do I have to pay for the return?
+        bot: [Returns are free, reason for the refund]
+        state: {slots: {refund_reason: null}}
+      - user: the zip broke after a day
+      - user: how long will the refund take?
+        bot: [within 5 days, Shall I refund $149]
+        calls: []
+      - user: yes
+        calls: [submit_refund]
+
+  - name: the playground's long answer can be interrupted
+    steps:
+      - user: How much is shipping?
+        interrupted_after: 2
+        bot: [Standard, Express]
+      - user: Actually, I want a refund
+        bot: order number
+        not_bot: abroad

@@ -82,3 +82,25 @@ tests:
     steps:
       - user: 转人工
         state: {mode: HUMAN_ACTIVE}
+
+  - name: 退款途中的提问会得到回答，不会被当成退款原因
+    steps:
+      - user: 我要退款，订单100245
+      - user: 能用支付宝吗
+        bot: [微信、支付宝, 退款原因]
+        state: {slots: {refund_reason: null}}
+      - user: 穿了一天拉链就坏了
+      - user: 退款多久到账？
+        bot: [5天内原路退款, 确认为订单100245退款699元吗？]
+        calls: []
+      - user: 确认
+        calls: [submit_refund]
+
+  - name: 演示页面的长回答可以被打断
+    steps:
+      - user: 运费多少？
+        interrupted_after: 2
+        bot: [满99元包邮, 加急件]
+      - user: 等一下，我要退款
+        bot: 订单号
+        not_bot: 国外
