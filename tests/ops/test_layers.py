@@ -64,7 +64,8 @@ def test_the_layers_list_exactly_what_is_imported():
         set(re.findall(r"(?m)^[\w-]+$", (ROOT / f"layers/core/{name}.in").read_text()))
         for name in ("requirements", "reply")
     )
-    assert (core, reply) == (shared, packages_for(bot) - shared)
+    # `zoneinfo` reads tzdata without an import.
+    assert (core, reply) == (shared, packages_for(bot) - shared | {"tzdata"})
     for listed, lock in ((core, "requirements"), (reply, "reply")):
         assert listed <= {pin.partition("==")[0] for pin in pins(f"layers/core/{lock}.lock")}
 
