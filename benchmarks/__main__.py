@@ -18,7 +18,7 @@ SHOP_SCRIPT = (
     "where is my parcel",
     "100245",
     "check order 100231",
-    "how long does shipping take",
+    "how much is shipping",
     "refund",
     "100268",
 )

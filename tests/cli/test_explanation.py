@@ -67,6 +67,7 @@ def test_why_explains_the_last_message(tmp_path):
     typed = "deliver it tomorrow\n/why\n20\n/why\n/restart\n/why"
     _, out, _ = run("chat", "--bot", write_bot(tmp_path, IN_SHANGHAI), stdin=typed)
     _, started, refused, restarted = out.split("you> /why")
-    assert "It asks for the flow `delivery`." in started and "Nearest flows: delivery " in started
+    assert "It asks for the flow `delivery`." in started
+    assert "Nearest flows: delivery " in started
     assert "The bot had asked for `tip`.\n     No value was taken: the currency is not clear." in refused
     assert "Nothing to explain" in restarted
