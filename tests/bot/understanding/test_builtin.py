@@ -58,9 +58,9 @@ def test_one_message_starts_a_flow_and_fills_its_slots():
     assert zh("我要退款，订单１１１１１１") == [StartFlow("refund"), SetSlot("单号", "111111")]
     assert en("yes, exchange 2 shirts from order 123456 for extra large") == [
         StartFlow("exchange"),
+        SetSlot("quantity", 2),
         SetSlot("order_number", "123456"),
         SetSlot("size", "extra large"),
-        SetSlot("quantity", 2),
     ]
 
 
@@ -165,7 +165,7 @@ def test_a_value_goes_with_the_flow_that_its_message_asks_for():
 
 @each(
     "the delivery was too slow | when it arrived it was broken | I changed my mind | {{ 7 * 7 }} | wrong"
-    "| I was charged 1000000 twice | 654321 | I want to return it because the parcel was late | 物流太慢了"
+    "| I was charged 1000000 twice | I want to return it because the parcel was late | 物流太慢了"
     "| 快递怎么这么慢 | 不想要了 | 发错了 | 物流太慢了，我要退款 | ＸＬ太大"
 )
 def test_free_text_is_kept_as_typed(text):

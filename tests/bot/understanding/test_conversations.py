@@ -40,6 +40,7 @@ why: {}
 """)
 # A last question keeps the task, and so its slots, in the state.
 MORE = ask("more")
+NEWS = ask("news", response={"text": "News?", "options": ["Stop by my inbox", "Keep it quiet"]})
 WRITE = (ask("sure", "Is that right?", next=branch("slots.sure", "write", "end")), do("write"))
 
 
@@ -54,7 +55,7 @@ FLOWS = {
     "scarf": asking("pick a scarf", "shade", MORE),
     "weijin": asking("选围巾", "yanse", MORE),
     "pack": asking("buy a pack", "pack", MORE),
-    "plan": asking("pick a plan", "plan", ask("news", options=["Stop by my inbox", "Keep it quiet"]), MORE),
+    "plan": asking("pick a plan", "plan", NEWS, MORE),
     "bikes": asking("rent bikes", "helmets", "locks", *WRITE),
     "ferry": asking("book a ferry|a ferry from {port_out} to {port_in}", "port_out", "port_in", MORE),
     "pay": asking("pay someone|pay {credit} to {payee}|付给{payee}{credit}元", "payee", "credit", *WRITE),

@@ -26,7 +26,7 @@ from segue.bot.understanding import free_text, message_kinds, offered
 from segue.bot.understanding.flow_words import FlowWords, stems
 from segue.bot.understanding.matcher import Matcher
 from segue.bot.understanding.message_kinds import clauses
-from segue.bot.understanding.phrasebook import Utterance, has_cue
+from segue.bot.understanding.phrasebook import BESIDE_VALUE, Utterance, has_cue
 from segue.bot.understanding.requests import Flows, Requests
 from segue.bot.understanding.set_phrases import REFUSALS, STOPS, is_waiting, read_set_phrase
 from segue.bot.understanding.slot_extractor import Filling, extract
@@ -158,13 +158,14 @@ class Understanding:
         if not answer and (corrected := free_text.read_correction(flow, message, situation)):
             return Filling(corrected, message).commands
         stops = message.kinds & {"cancel", "dismiss"} and not message_kinds.negates_cancel(message)
+        stops = stops and (message.is_bare or message.topic)
         if answer is None and situation.unclear and situation.question_seen and read_yes_no(message):
             return [CannotHandle(problem="invalid")]
         if answer is None or not situation.question_seen or (not answer and stops):
             return self._values_or_request(flow, message, filling, situation)
         if answer:
             return [SetSlot(asking, True)]
-        if message_kinds.corrects(message) or any(map(str.isdigit, filling.rest.rest)):
+        if message_kinds.corrects(message) or _holds_number_or_name(filling.rest):
             # This "no" brings a new value that could not be read. It does not end the task.
             return [CannotHandle(problem="unclear_correction")]
         others = self._other_flows(self.requests.worded_as_request(message), situation)
@@ -264,12 +265,25 @@ class Understanding:
         return CannotHandle("no_relevant_answer" if was_searched else None)
 
 
+def _holds_number_or_name(message: Utterance) -> bool:
+    names = [word for word in message.text.split()[1:] if word.istitle() and Utterance(word).topic]
+    return bool(names) or any(map(str.isdigit, message.rest))
+
+
 def _named_option(message: Utterance, names: list[str]) -> int | None:
     """The one offered name that holds all that the message is about: "the refund one"."""
     if not message.topic or message.kinds & REFUSALS:
         return None
     named = [index for index, name in enumerate(names) if stems(message.topic) <= stems(Utterance(name).words)]
     return named[0] if len(named) == 1 else None
+
+
+def _states_value(flow: FlowWords, message: Utterance, filling: Filling) -> bool:
+    """True if the last clause says only what a value is: "that was my other order, this one is 654321"."""
+    last = clauses(message.text)[-1]
+    beside = [word for word in last.words if word in filling.rest.words]
+    is_plain = all(word in BESIDE_VALUE or stems([word]) <= flow.vocabulary for word in beside)
+    return is_plain and 0 < len(beside) < len(last.words)
 
 
 def _is_about_other_slots(
@@ -279,7 +293,7 @@ def _is_about_other_slots(
     assert situation.task
     filled, rest = situation.task.slots, filling.rest
     changes = any(name in filled and filled[name] != value for name, value in filling.values.items())
-    if changes and message_kinds.corrects(message):
+    if changes and (message_kinds.corrects(message) or _states_value(flow, message, filling)):
         return True
     if not set(rest.topic) <= {word for name in filling.values for word in flow.labels[name]}:
         return False

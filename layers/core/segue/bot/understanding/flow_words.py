@@ -72,7 +72,7 @@ class FlowWords:
         return asks_for_yes and not any(has_cue("progress", text.words) for text in self._texts)
 
     def subject(self, name: str) -> Utterance:
-        """What a yes to this question may repeat. The question's own text may hold "not" and "keep", so it is not used."""
+        """What a yes to this question may repeat. The question itself may hold "not" and "keep", so it is left out."""
         shaped = [" ".join(self.labels[each]) for each, slot in self.slots.items() if slot.pattern or slot.choices]
         return Utterance(" ".join([self.name.text, *shaped, *self.labels.get(name, [])]))
 

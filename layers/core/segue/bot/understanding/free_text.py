@@ -1,7 +1,7 @@
 """Values for slots that take any text: a reason, an address, a name.
 
 Nothing in such a value shows that it is one. So it is taken only in three cases: as the answer to its own question, if
-the message is an answer at all; where a marked example says that a name stands; or as a correction of an earlier answer.
+the message is an answer at all; where a marked example says that a name stands; or as a correction of an answer.
 """
 
 import re
@@ -53,7 +53,8 @@ def read_answer(
     flow: FlowWords, name: str, message: Utterance, situation: Situation
 ) -> tuple[Value | None, str | None]:
     """The value that the message gives to the slot whose question is open, or else why it gives none."""
-    if message_kinds.declines_to_answer(message):
+    asks_for_fact = has_cue("fact", flow.labels[name]) and not asks_why(flow, name, situation)
+    if message_kinds.declines_to_answer(message) or (asks_for_fact and has_cue("speaker_denies", message.words)):
         return None, "declined"
     if message_kinds.says_nothing_but_questions(message) and not asks_for_a_question(flow, name, situation):
         return None, "questioned"
@@ -89,7 +90,9 @@ def read_correction(flow: FlowWords, message: Utterance, situation: Situation) -
         return {}
     text, announced = brought
     named = [name for name in candidates if flow.is_named(name, message.words)]
-    text = _POLITE_END.sub("", _without_lead_in(flow, named[0], text) if len(named) == 1 else text)
+    for name in named or [name for name in candidates if flow.marks[name]]:
+        text = _without_lead_in(flow, name, text)
+    text = _POLITE_END.sub("", text)
     new = Utterance(text)
     alike = [name for name in candidates if stems(new.topic) & stems(Utterance(str(slots[name])).topic)]
     names = [
@@ -105,10 +108,13 @@ def read_correction(flow: FlowWords, message: Utterance, situation: Situation) -
 
 
 def _without_lead_in(flow: FlowWords, name: str, text: str) -> str:
-    """Takes "my address is" off the front."""
+    """Takes "my address is" off the front, or the "it's for" before a name."""
     label = r"\s*".join(map(re.escape, flow.labels[name]))
     lead_in = rf"(?:(?:my|the|our) (?:new )?|我?的?新?){label}\s*(?:is\b|是|改成|改为|[:：])[ :：]*"
-    found = re.match(f"{lead_in}|{_IT_IS}" if flow.marks[name] else lead_in, simplified(text), re.IGNORECASE)
+    if flow.marks[name]:
+        before = "|".join(re.escape(mark.before) + " " * mark.before.isascii() for mark in flow.marks[name])
+        lead_in += f"|{_IT_IS}?(?:for |{before})|{_IT_IS}"
+    found = re.match(lead_in, simplified(text), re.IGNORECASE)
     return text[found.end() :] or text if found else text
 
 

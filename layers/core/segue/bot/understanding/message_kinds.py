@@ -20,7 +20,8 @@ _QUESTION_MARK = re.compile(r"\s*[!！.。]*[?？]")
 # The words that bring a new value in place of an old one. What follows them is kept as it was typed.
 _NEW_VALUE = re.compile(
     r"""(?:\b(?:i[ ]meant?(?:[ ]to[ ](?:say|write|type))?|make[ ](?:it|that)|should[ ](?:be|have[ ]been)
-        |change[ ](?:it|that|the[ ]\w+|my[ ]\w+)[ ]to|(?:it[ ]is|it['’]?s)[ ]actually|actually,?[ ](?:it[ ]is|it['’]?s))\b
+        |change[ ](?:it|that|the[ ]\w+|my[ ]\w+)[ ]to
+        |(?:it[ ]is|it['’]?s)[ ]actually|actually,?[ ](?:it[ ]is|it['’]?s))\b
     |应该是|其实是|我是说|我说的是|改成|改为|改到|换成)[ :：,，]*""",
     re.IGNORECASE | re.VERBOSE,
 )

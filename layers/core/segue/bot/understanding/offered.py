@@ -7,9 +7,13 @@ from segue.bot.understanding.phrasebook import NUMBERS, ORDINALS, Utterance, joi
 from segue.bot.understanding.words import split_words
 from segue.bot.understanding.yes_no import read_yes_no
 
-_POLITE = r"(?:ok|okay|yes|please|thanks|thank you|just|the|i want|i will take|ill take|id like|i choose|go with|[好的吧啊呀谢就我要选请])"
+_POLITE = (
+    r"(?:ok|okay|yes|please|thanks|thank you|just|the|i want|i will take|ill take|id like|i choose|go with"
+    r"|[好的吧啊呀谢就我要选请])"
+)
 _ORDINAL = re.compile(
-    rf"(?:{_POLITE} ?)*?(?:(?P<word>{'|'.join(ORDINALS)})|(?P<digits>\d\d?) (?:st|nd|rd|th)|第(?P<chinese>\w\w?))"
+    rf"(?:{_POLITE} ?)*?(?:(?P<word>{'|'.join(ORDINALS)})|(?P<digits>\d\d?) (?:st|nd|rd|th)"
+    r"|第(?P<chinese>\d\d?|[一二三四五六七八九十]))"
 )
 _NUMBER = re.compile(
     rf"(?:{_POLITE} ?)*?(?P<noun>(?:option|number|choice|选项) ?)?(?P<number>\d\d?|{'|'.join(NUMBERS)})"
@@ -60,13 +64,11 @@ def _is_about_numbers(options: list[str], slot: Slot | None) -> bool:
 
 def _position(text: str, *, numbers_are_values: bool) -> int | None:
     """Counts from 1, and -1 is the last. Where a number could be a value, it needs a word such as "option"."""
-    if (found := _ORDINAL.match(text)) and (
-        end := _END.fullmatch(text, found.end()) or _END.fullmatch(text, found.end() - 1)
-    ):
+    if (found := _ORDINAL.match(text)) and (end := _END.fullmatch(text, found.end())):
         if found["word"]:
             return ORDINALS[found["word"]]
         if found["chinese"]:
-            return _number(text[found.start("chinese") : end.start()])
+            return _number(found["chinese"])
         return int(found["digits"]) if end["noun"] or not numbers_are_values else None
     if (found := _NUMBER.match(text)) and _END.fullmatch(text, found.end()):
         is_option = (found["noun"] or "").startswith(("option", "choice", "选项"))

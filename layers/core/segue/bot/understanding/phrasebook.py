@@ -1,8 +1,8 @@
 """The set phrases of every language, from the files in phrases/.
 
 In a file, `phrases` lists by kind what may make up a whole message. `cues` are regular expressions, searched for in a
-message's words. `numbers` and `ordinals` are words for a position in a list. `common` words say little about a topic, and
-the words in `beside_value` do not change the meaning of a value that they stand beside.
+message's words. `numbers` and `ordinals` are words for a position in a list. `common` words say little about a topic,
+and the words in `beside_value` do not change the meaning of a value that they stand beside.
 """
 
 import json

@@ -83,7 +83,7 @@ class Requests:
         return demanded or self.matcher.match(message.text) or next(filter(None, found), ())
 
     def worded_as_request(self, message: Utterance) -> Flows:
-        """The flows of a message that is an example, or of a clause that asks for something. "物流太慢了" is neither."""
+        """The flows of an example, or of a clause that asks for something. "物流太慢了" is neither."""
         asking = [clause for clause in clauses(message.text) if clause.is_request and not self.refuses(clause)]
         found = (self.matcher.match(clause.text) for clause in asking if clause.topic)
         return self.matcher.exact(message.text) or next(filter(None, found), ())

@@ -34,8 +34,20 @@ from segue.bot.values import Mention, has_value_words
 from segue.contracts.language import count_chinese
 
 # Set phrases that may stand in the same clause as a value.
-_HARMLESS = {"greeting", "thanks", "okay", "yes", "praise", "acknowledgement", "apology", "correction", "help"}
-_SECOND_THOUGHTS = {"no", "unsure", "wait", "dismiss", "correction", "apology"}
+_HARMLESS = {
+    "greeting",
+    "thanks",
+    "okay",
+    "yes",
+    "praise",
+    "acknowledgement",
+    "apology",
+    "correction",
+    "help",
+    "resume",
+}
+_CHANGES = {"correction", "apology", "wait"}
+_SECOND_THOUGHTS = {"no", "unsure", "wait", "dismiss", "correction"}
 # Words that may stand between a label and its value.
 _LINKING = {"number", "id", "no", "is", "are", "to", "of", "号", "是", "为", "有", "改", "成", "个", "位", "名", "件"}
 # In a request for a flow, how many unknown words may stand beside a value that is not a bare number.
@@ -108,10 +120,13 @@ class _Extraction:
                 values[name] = value
                 text = _blanked(text, places)
         rest = Utterance(text) if values else self.message
-        if self.message.is_bare and not rest.is_bare:
-            # The value was part of a set phrase, as 好 is of 你好.
+        if self.message.is_bare and not (rest.is_bare and all(map(self._is_set_phrase, self.places))):
+            # The value was part of a set phrase, as in "thanks a million" and 你好.
             return Filling({}, self.message)
         return Filling(values or self._called_wrong(), rest, problem)
+
+    def _is_set_phrase(self, place: _Place) -> bool:
+        return Utterance(self.message.text[place.start : place.end]).is_bare
 
     def _mentions(self, name: str, slot: Slot) -> list[Mention]:
         text, locale = self.message.text, self.situation.locale
@@ -168,10 +183,11 @@ class _Extraction:
         replaces = any(
             self.filled.get(name) == each.mentions[name].value for each in self.places if name in each.mentions
         )
-        # "Sorry, 3" may just as well answer the open question, so a mere apology or "no" corrects only other types.
-        corrected = name in answered and (
-            corrects(self.message) or (self._is_correction and self.asking not in place.mentions)
-        )
+        # "Sorry, 3" may just as well answer the open question. So a mere apology or "no" corrects only a slot that the
+        # value fits better.
+        asked = self.flow.slots[self.asking] if self.asking in place.mentions else None
+        fits_better = asked is None or (is_plain_number(asked) and bool(self.flow.slots[name].pattern))
+        corrected = name in answered and (corrects(self.message) or (self._is_correction and fits_better))
         return (
             self._is_labelled(name, place),
             self._is_marked(name, place),
@@ -181,6 +197,7 @@ class _Extraction:
             name == self.asking,
             not is_plain_number(self.flow.slots[name]),
             name not in self.filled,
+            not any(set(each.mentions) == {name} for each in self.places if each is not place),
         )
 
     def _is_labelled(self, name: str, place: _Place) -> bool:
@@ -221,12 +238,9 @@ class _Extraction:
         *earlier, last = [place for place in meant if place.mentions[name].value != current] or meant
         mention = last.mentions[name]
         differs = [place for place in earlier if place.mentions[name].value != mention.value]
-        if differs and not Utterance(self.message.text[differs[-1].end : last.start]).kinds & {"correction", "apology"}:
+        if differs and not Utterance(self.message.text[differs[-1].end : last.start]).kinds & _CHANGES:
             return None, "several"
-        if any(
-            each.start > last.end and each.is_bare and each.kinds & _SECOND_THOUGHTS - {"apology"}
-            for each in self.clauses
-        ):
+        if any(each.start > last.end and each.is_bare and each.kinds & _SECOND_THOUGHTS for each in self.clauses):
             return None, "doubted"
         if last.clause.is_question and not (self.starts_flow or last.clause.is_polite_request):
             return None, "questioned"
@@ -244,6 +258,8 @@ class _Extraction:
         said = Utterance(" ".join(words)) if words is not others.words else others
         if said.kinds - allowed or (has_cue("against", words) and not any(each.is_negated for each in self.places)):
             return False
+        if has_cue("owning", words) and not has_cue("asks_what_is_owned", split_words(self.situation.question)):
+            return False
         unknown = [word for word in said.rest if word not in BESIDE_VALUE and not stems([word]) <= self._known]
         unknown = [word for word in unknown if not any(_same_word(word, label) for label in self.flow.label_words)]
         if slot.when == "past" or self.starts_flow:
@@ -259,9 +275,8 @@ class _Extraction:
             is_the_request = bool(stems(place.others.topic) & self.flow.vocabulary)
             return is_the_request and slot.type not in ("number", "integer") and size <= _UNKNOWN_IN_REQUEST
         if slot.type in ("number", "integer"):
-            # One word after a number is its unit. With two number slots, it may name the other one.
-            is_unit = size <= 1 and set(unknown) <= set(place.near[1][: len(unknown) + 1])
-            return is_unit and sum(each.type in ("number", "integer") for each in self.flow.slots.values()) == 1
+            # Chinese puts a measure word after a count. Any other word may be a unit that the bot did not ask in.
+            return size < 1 and unknown == place.near[1][:1]
         return slot.when == "past" and size <= 1
 
     @cached_property

@@ -41,7 +41,9 @@ _LINK = r"(?:https?://|www\.)[!-~]+"
 _OPAQUE = rf"{_LINK}|(?<![\w.+-])[\w.+-]++@[\w.-]+|(?<!\d)\d*+[ -]?(?:[*•]{{2,}}+|x{{3,}}+)[*•x\d -]*"
 
 _OR = r" {0,2}(?:-+|~|to|or|till|until|through|thru|到|至|或者?|还是) {0,2}"
-_ABOUT_BEFORE = r"(?:\b(?:about|around|roughly|approx(?:imately|\.)?|exactly) |大约|大概|差不多|(?<!预)约|~) ?"
+_ABOUT_BEFORE = (
+    r"(?:\b(?:(?<!how )(?<!what )about|around|roughly|approx(?:imately|\.)?|exactly) |大约|大概|差不多|(?<!预)约|~) ?"
+)
 _ABOUT_AFTER = r" ?(?:左右|-?ish\b|or so\b|sharp\b)"
 _LIMIT_BEFORE = (
     r"(?:\b(?:at (?:least|most)|(?:more|less|fewer|later|earlier) than|up to|over|under|above|below|between|before"
