@@ -8,7 +8,7 @@ flows:
     description: The price, sizes and stock of a product
     examples:
       - is this in stock
-      - how much is it
+      - what's the price
       - how much are the snow boots
       - what does the down jacket cost
       - what sizes do you have
