@@ -157,8 +157,8 @@ class Understanding:
         answer = read_yes_no(filling.rest, flow.subject(asking), okay_is_yes=situation.question_is_last)
         if not answer and (corrected := free_text.read_correction(flow, message, situation)):
             return Filling(corrected, message).commands
-        stops = message.kinds & {"cancel", "dismiss"} and not message_kinds.negates_cancel(message)
-        stops = stops and (message.is_bare or message.topic)
+        names_a_stop = message.kinds & {"cancel", "dismiss"} and (message.is_bare or message.topic)
+        stops = names_a_stop and not message_kinds.negates_cancel(message)
         if answer is None and situation.unclear and situation.question_seen and read_yes_no(message):
             return [CannotHandle(problem="invalid")]
         if answer is None or not situation.question_seen or (not answer and stops):
