@@ -81,4 +81,4 @@ class Console:
 
 def person_says(stack, customer, *texts):
     for text in texts:
-        stack.ok("POST", "/v1/human-messages", {"sender_id": customer, "text": text})
+        stack.ok("POST", "/v1/human-messages", {"sender_id": customer, "text": text, "channel": "web"})

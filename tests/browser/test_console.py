@@ -95,6 +95,7 @@ def test_an_operator_token_opens_only_the_desk_and_can_take_over(console, agent,
 
 def test_replies_not_yet_sent_outlast_a_token(console, stack, user):
     page, first = console.page, token(stack, operator="Early shift")
+    person_says(stack, user, "earlier")
     console.sign_in(first, desk=f"{user}-other")
     console.talk.input.fill("for later")
     page.goto(f"{stack.url}/#desk={user}")
@@ -110,13 +111,20 @@ def test_replies_not_yet_sent_outlast_a_token(console, stack, user):
     page.keyboard.press("Enter")
     expect(console.talk.input).to_have_value("never sent\nhalf writ")
     console.talk.input.press("Enter")
-    console.talk.shows("never sent\nhalf writ")
+    console.talk.shows("earlier", "never sent\nhalf writ")
     with page.expect_event("load"):
         page.goto(f"{stack.url}/#key={token(stack, operator='Early shift')}")
-    console.talk.shows("never sent\nhalf writ")
+    console.talk.shows("earlier", "never sent\nhalf writ")
     expect(console.talk.input).to_be_empty()
     page.goto(f"{stack.url}/#desk={user}-other")
     expect(console.talk.input).to_have_value("for later")
+
+
+def test_a_message_to_an_unknown_id_says_why_it_was_not_sent(console, stack, user):
+    console.sign_in(stack.key, desk=user)
+    console.talk.say("Hello")
+    expect(console.talk.button("no customer has written under this id")).to_be_visible()
+    console.talk.shows()
 
 
 def test_signing_out_leaves_no_draft(console, stack, user):

@@ -82,7 +82,7 @@ def test_a_refused_report_rests_in_the_dead_letter_queue_until_it_is_redriven(st
 
 
 def test_replay_reports_again_from_a_given_time(stack, peer, user):
-    stack.ok("POST", "/v1/human-messages", {"sender_id": user, "text": "old"})
+    stack.ok("POST", "/v1/human-messages", {"sender_id": user, "text": "old", "channel": "web"})
     stack.say(user, "new")
     eventually(lambda: all_reported(stack, peer, user))
     peer.calls["history", user].clear()

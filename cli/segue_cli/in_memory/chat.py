@@ -7,11 +7,11 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from segue.contracts.api import HumanMessageRequest, MessageRequest, ModeRequest
+from segue.contracts.api import MessageRequest, ModeRequest
 from segue.contracts.base import Json, explain
 from segue.contracts.clock import Clock
 from segue.contracts.errors import Refusal
-from segue.conversation.handover import send_human_message, set_mode
+from segue.conversation.handover import set_mode
 from segue_cli.bot.folder import Bot
 from segue_cli.bot.problems import count, suggest
 from segue_cli.in_memory.stack import InMemoryStack, real_agent, report_failures
@@ -66,7 +66,7 @@ class Chat:
                 state = self.stack.state()
                 self._say("note", json.dumps({"mode": state.mode, **state.dialogue}, ensure_ascii=False, indent=2))
             case "/operator", [_, *_]:
-                send_human_message(ports, HumanMessageRequest(sender_id=CUSTOMER, text=rest))
+                self.stack.write_as_person(rest)
             case "/bot", []:
                 set_mode(ports, ModeRequest(sender_id=CUSTOMER, mode="BOT_ACTIVE"))
             case "/restart", []:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from segue.bot.agent import Actions
 from segue.contracts.agent import ActionCall, ActionResult, Agent
-from segue.contracts.api import HumanMessageRequest, MessageRequest, Mode, ModeRequest
+from segue.contracts.api import MessageRequest, Mode, ModeRequest
 from segue.contracts.base import Json
 from segue.contracts.settings import Settings
-from segue.conversation.handover import send_human_message, set_mode
+from segue.conversation.handover import set_mode
 from segue.in_memory import VirtualClock
 from segue_cli.bot.problems import count
 from segue_cli.in_memory.chat import CUSTOMER, Speaker, labelled
@@ -76,7 +76,7 @@ class Player:
             ports.clock.sleep(step.wait_minutes * 60_000)
             self._note("note", f"{step.wait_minutes:g} minutes pass.")
         if step.operator:
-            send_human_message(ports, HumanMessageRequest(sender_id=CUSTOMER, text=step.operator))
+            stack.write_as_person(step.operator)
         if step.hand_back:
             set_mode(ports, ModeRequest(sender_id=CUSTOMER, mode="BOT_ACTIVE"))
         if not (step.user or step.card):

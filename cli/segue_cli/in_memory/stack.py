@@ -9,12 +9,14 @@ from segue.bot.actions import PythonActions
 from segue.bot.language_model.understanding import Complete
 from segue.bot.package import assemble_agent
 from segue.contracts.agent import Agent
-from segue.contracts.api import Accepted, MessageRequest, Mode, Sender, StateAnswer
+from segue.contracts.api import Accepted, HumanMessageRequest, MessageRequest, Mode, Sender, StateAnswer
 from segue.contracts.base import Json
+from segue.contracts.channel import DEFAULT_CHANNEL
 from segue.contracts.clock import Clock, SystemClock
 from segue.contracts.dialogue import DialogueState
 from segue.contracts.errors import NotFound
 from segue.contracts.settings import Settings
+from segue.conversation.handover import send_human_message
 from segue.conversation.ingest import accept_message
 from segue.conversation.listeners import watch
 from segue.conversation.reads import read_state
@@ -79,6 +81,11 @@ class InMemoryStack:
 
     def accept(self, request: MessageRequest) -> Accepted:
         return accept_message(self.ports, self._surroundings, request)
+
+    def write_as_person(self, text: str) -> None:
+        """Names the channel, because the customer may not have written yet."""
+        request = HumanMessageRequest(sender_id=self.sender_id, text=text, channel=DEFAULT_CHANNEL)
+        send_human_message(self.ports, request)
 
     def reply(self, generation: int) -> None:
         """Runs a reply until it is finished or superseded."""

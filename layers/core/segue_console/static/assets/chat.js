@@ -79,7 +79,8 @@ export class Chat {
         if (seq > stream.seq) stream.sync();
       } catch (error) {
         console.warn("Segue:", error);
-        const retry = h("button.retry", {}, error.status === 429 ? words.tooFast : words.retry);
+        const why = { 404: words.noConversation, 429: words.tooFast }[error.status];
+        const retry = h("button.retry", {}, why ?? words.retry);
         retry.onclick = (click) => {
           this.#keepFocus(click);
           retry.remove();

@@ -7,7 +7,8 @@ import { Stream } from "./stream.js";
 /** One conversation at the desk: the transcript, who has it, and what the bot had collected. */
 export function conversation(client, sender_id) {
   const stream = new Stream(client, sender_id);
-  const chat = new Chat(stream, { ...widgetWords, user: words.customer, welcome: words.unknown }, "human", noteFor);
+  const ownWords = { user: words.customer, welcome: words.unknown, noConversation: words.noConversation };
+  const chat = new Chat(stream, { ...widgetWords, ...ownWords }, "human", noteFor);
   const [status, problem, collected] = [h("small"), h("p.trouble", { role: "alert" }), h(".state", { tabindex: 0 })];
   const button = h("button.button", { disabled: "", onclick: switchMode });
 
