@@ -41,6 +41,13 @@ def test_a_customer_sees_no_reason_metadata_or_action():
         assert not any(word in str(shown) for word in ("risk", "fraud", "succeeded"))
 
 
+def test_a_customer_sees_no_hand_back_after_an_erasure():
+    scene = Scene()
+    scene.person("private", channel="web")
+    scene.erase()
+    assert {event["type"] for event in scene.events(as_customer=True)} == {"hidden"}
+
+
 def test_a_persons_message_goes_where_the_first_one_went():
     scene = Scene()
     scene.person("one", channel="sms")

@@ -58,6 +58,9 @@ def read_events(ports: Ports, query: EventsQuery, last: int | None = None, *, as
 
 def customer_view(change: Change, commit: Commit, events: list[Json]) -> list[Json]:
     """What a customer's token may see of a commit's events. On another channel, the same id may be another person."""
+    if commit.has_event("conversation_erased"):
+        # The mode change that an erasure causes must not be drawn on the cleared screen.
+        return [hidden(event) for event in events]
     is_theirs = change.settings.shared_sender_ids or change.channels(commit.control.channel).clients_read_log
     return [for_customer(event) if is_theirs else hidden(event) for event in events]
 

@@ -5,7 +5,7 @@ import { Stream } from "./stream.js";
 /** The customer's chat, under a header that says who is answering. */
 export function panel(client, words, title, button) {
   const stream = new Stream(client);
-  const chat = new Chat(stream, words, "user", ({ mode, reason }) => reason !== "erased" && words[mode]);
+  const chat = new Chat(stream, words, "user", ({ mode }) => words[mode]);
   const [avatar, who] = [h("span.round"), h("small")];
   const header = h("header", {}, avatar, h("", {}, h("strong", {}, title), who), button);
   const draw = () => {
