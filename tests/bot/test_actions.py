@@ -106,5 +106,29 @@ def test_an_action_that_runs_out_of_time_is_unknown_until_it_ends(load):
     assert result.wait(10) == "succeeded"
 
 
-def test_an_action_whose_own_call_times_out_is_unknown(load):
-    assert run(load("def go(call): raise TimeoutError")) == ActionResult(status="unknown")
+@pytest.mark.parametrize(
+    ("raised", "status"),
+    [
+        ("TimeoutError", "unknown"),
+        ("ConnectionResetError", "unknown"),
+        ("http.client.RemoteDisconnected", "unknown"),
+        ("urllib.error.URLError(TimeoutError())", "unknown"),
+        ("urllib3.exceptions.ReadTimeoutError(None, '/', '')", "unknown"),
+        ("botocore.exceptions.ReadTimeoutError(endpoint_url='')", "unknown"),
+        ("botocore.exceptions.ConnectionClosedError(endpoint_url='')", "unknown"),
+        ("type('ReadTimeout', (Exception,), {})", "unknown"),
+        ("ValueError from TimeoutError()", "unknown"),
+        ("ExceptionGroup('', [ValueError(), TimeoutError()])", "unknown"),
+        ("ConnectionRefusedError", "failed"),
+        ("urllib3.exceptions.NewConnectionError(None, '')", "failed"),
+        ("(error := ValueError('Timeout')) from error", "failed"),
+    ],
+)
+def test_an_action_whose_own_call_got_no_answer_is_unknown(load, raised, status):
+    source = f"import botocore.exceptions, http.client, urllib.error, urllib3\ndef go(call): raise {raised}"
+    assert run(load(source)) == ActionResult(status=status)
+
+
+def test_a_time_out_is_unknown_even_if_the_action_raises_its_own_error_instead(load):
+    source = "def go(call):\n try: raise TimeoutError\n except OSError: raise ValueError from None"
+    assert run(load(source)).status == "unknown"

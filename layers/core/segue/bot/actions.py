@@ -4,6 +4,7 @@ import copy
 import importlib.util
 import json
 import logging
+import re
 import sys
 import threading
 import traceback
@@ -28,6 +29,13 @@ from segue.contracts.events import ActionStatus
 logger = logging.getLogger("segue")
 
 Secrets = Callable[[], Mapping[str, str]]
+
+# A call that timed out or lost its connection may still have been carried out. Most libraries raise their own error
+# for that, on top of a built-in one. Those that do not are known by their class's name, so that none is imported.
+_NO_ANSWER_TYPES = (TimeoutError, ConnectionResetError, ConnectionAbortedError, BrokenPipeError)
+_NO_ANSWER_NAMES = re.compile(
+    "Timeout|TimedOut|DeadlineExceeded|Disconnected|ConnectionClosed|IncompleteRead|RemoteProtocol"
+)
 
 
 class BadResult(Exception):
@@ -65,8 +73,7 @@ class PythonActions:
             returned = self._invoke(name, call)
         except (Exception, SystemExit) as error:
             logger.error("Action %s failed: %s", name, self._describe(error))
-            # If the action's own call timed out, the service may have acted on it.
-            return ActionResult(status="unknown" if isinstance(error, TimeoutError) else "failed")
+            return ActionResult(status="unknown" if _got_no_answer(error) else "failed")
         try:
             return _result({} if returned is None else returned, call.said)
         except BadResult as error:
@@ -105,6 +112,18 @@ class PythonActions:
         own = [frame for frame in frames if Path(frame.filename).is_relative_to(self._folder)]
         place = f" at {Path(own[-1].filename).name}:{own[-1].lineno} in {own[-1].name}" if own else ""
         return type(error).__name__ + place
+
+
+def _got_no_answer(error: BaseException) -> bool:
+    """True if this error, or any error behind it, is a time-out or a lost connection."""
+    errors = [error]
+    for each in errors:
+        if isinstance(each, _NO_ANSWER_TYPES) or _NO_ANSWER_NAMES.search(type(each).__name__):
+            return True
+        grouped = each.exceptions if isinstance(each, BaseExceptionGroup) else ()
+        behind = (each.__cause__, each.__context__, *each.args, *grouped)
+        errors += [other for other in behind if isinstance(other, BaseException) and other not in errors]
+    return False
 
 
 def _result(updates: Any, said: list[str]) -> ActionResult:

@@ -22,7 +22,8 @@ def action(function: F | None = None, /, *, read_only: bool = False) -> F | Call
 
     The function may be plain or `async`, and has 10 seconds. It takes a `Call`. It returns the slots to set, as a
     dict, or None. A slot that is set to None is emptied. A Decimal becomes a number, a date becomes ISO text, and a
-    model becomes a dict. To fail, it raises any exception; the customer is then told.
+    model becomes a dict. To fail, it raises any exception; the customer is then told. If a time-out or a lost
+    connection is behind that exception, a writing action's result is `unknown`, and a person is asked to check it.
 
     Args:
         function: The action, when the decorator is written as plain `@action`.

@@ -3,8 +3,9 @@
 A run that does not succeed in time may still have changed the world. The customer hears "I can't confirm", and may
 well ask again. So the control block remembers that run, one for each action:
 
-    unknown               It timed out or its worker died. The action is not run again for this customer until its
-                          late result is in, or until a person has dealt with the conversation.
+    unknown               It ran out of time, its own call timed out or lost its connection, or its worker died. The
+                          action is not run again for this customer until its late result is in, or until a person
+                          has dealt with the conversation.
     failed, or late       The very same request gets the same idempotency key again, for the rest of the session.
 """
 
