@@ -4,7 +4,7 @@ import pytest
 
 from segue.contracts.agent import ActionResult
 from segue.conversation.rules.phrases import LATE_FAILURE, LATE_SUCCESS, NOT_AGAIN
-from tests.support.scene import Crash, Scene, crash
+from tests.support.scene import Crash, Scene, crash, draft
 
 
 def statuses(scene):
@@ -67,6 +67,23 @@ def test_until_the_result_is_in_a_second_request_goes_to_a_person():
     scene.mode("BOT_ACTIVE")
     scene.turn("refund")
     assert len(set(scene.action_keys)) == 2
+
+
+def test_the_warning_stays_on_the_list_whether_a_handover_comes_before_or_after_it():
+    before, after = slow(Scene(), 999), slow(Scene(replies={"person": draft("ok", handover_reason="agent")}), 999)
+    before.before("action", lambda: before.mode("HUMAN_ACTIVE"))
+    before.turn("refund")
+    after.turn("refund")
+    after.turn("person")
+    for scene in (before, after):
+        assert (scene.state().mode, scene.listed().reason) == ("HUMAN_ACTIVE", "action_unknown")
+
+
+def test_a_late_result_does_not_unlist_a_customer_who_also_asked_for_a_person():
+    scene = slow(Scene(replies={"person": draft("ok", handover_reason="agent")}), 20)
+    for text in ("person", "back to the bot", "refund"):
+        scene.turn(text)
+    assert (statuses(scene), bool(scene.listed())) == (["unknown", "succeeded"], True)
 
 
 def test_going_back_to_the_bot_does_not_lift_that():

@@ -163,7 +163,8 @@ MUTATIONS = {
         "P12", unseen.count_refusal, "change.control.refusals >= MAX_REFUSALS", "False",
     ),
     "a person is told of an undelivered outcome": (
-        "P8", segment_dispatcher._record_failure, 'modes.ask_for_follow_up(change, "outcome_not_delivered")', "pass",
+        "P8", segment_dispatcher._record_failure,
+        "modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED)", "pass",
     ),
     "a timer is followed by a check": (
         "P12", relay._check_timers, "started_at=commits", "started_at=()",
@@ -176,6 +177,9 @@ MUTATIONS = {
     ),
     "whoever still waits stays listed": (
         "P12", modes.take_back, "handover.unanswered or not handover.operator", "False",
+    ),
+    "a row keeps its warning": (
+        "P12", modes._listed_for, "warning or reason", "reason",
     ),
     "the list counts unanswered messages": (
         "P12", modes.note_customer_message, "unanswered + 1", "unanswered",

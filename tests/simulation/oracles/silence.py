@@ -4,6 +4,7 @@ from segue.conversation.rules.phrases import PASSING_ON, STILL_WAITING
 from tests.simulation.evidence import is_handover, require, squeezed
 
 BY_PEOPLE = ("api", "human_message")
+WARNINGS = ("action_unknown", "outcome_not_delivered")
 
 
 def the_list_shows_who_needs_a_person(seen):
@@ -12,13 +13,15 @@ def the_list_shows_who_needs_a_person(seen):
     for event in seen.readable():
         if is_handover(event):
             since = row["since"] if row else event["timestamp"]
-            row, with_person = {"since": since, "reason": event["reason"], "operator": None, "unanswered": 0}, True
+            warned = row and row["reason"] in WARNINGS and event["reason"] != "action_unknown"
+            reason = row["reason"] if warned else event["reason"]
+            row, with_person = {"since": since, "reason": reason, "operator": None, "unanswered": 0}, True
         elif event["type"] == "mode_changed":
             still_waits = row and event["reason"] != "api" and (row["unanswered"] or not row["operator"])
             row, with_person = (row | {"operator": None} if still_waits else None), False
         elif event["type"] == "follow_up":
             opened = {"since": event["timestamp"], "reason": event["reason"], "operator": None, "unanswered": 0}
-            row = row or opened if event["status"] == "open" else None
+            row = (row or opened) | {"reason": event["reason"]} if event["status"] == "open" else None
         elif event["type"] == "human_message" and with_person:
             row |= {"operator": event["operator"], "unanswered": 0}
         elif event["type"] == "user_message" and with_person:

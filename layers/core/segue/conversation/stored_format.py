@@ -63,6 +63,8 @@ class Handover(Stored, frozen=True):
     unanswered: int = 0
     # True if the bot handed over. The customer has then been told to expect a person.
     by_bot: bool = False
+    # True if it was listed for more than one reason. `reason` is then the one that matters most.
+    several_reasons: Annotated[bool, SPARSE] = False
 
 
 class Tries(Stored, frozen=True):

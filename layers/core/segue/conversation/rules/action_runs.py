@@ -18,8 +18,6 @@ from segue.conversation.rules import notices, phrases
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.stored_format import Effect, UnconfirmedRun
 
-FOLLOW_UP_REASON = "action_unknown"
-
 
 def is_blocked(change: Change, call: ActionCall) -> bool:
     earlier = change.control.unconfirmed.get(call.name)
@@ -55,7 +53,7 @@ def record(change: Change, effect: Effect, status: ActionStatus) -> None:
     else:
         control.unconfirmed = {name: run for name, run in control.unconfirmed.items() if run.key != effect.key}
     if status == "unknown":
-        modes.ask_for_follow_up(change, FOLLOW_UP_REASON)
+        modes.ask_for_follow_up(change, modes.ACTION_UNKNOWN)
 
 
 def record_late(change: Change, effect: Effect, status: ActionStatus) -> None:
@@ -71,7 +69,8 @@ def record_late(change: Change, effect: Effect, status: ActionStatus) -> None:
     if control.mode is Mode.HUMAN_ACTIVE:
         return
     all_known = all(each.status != "unknown" for each in control.unconfirmed.values())
-    if all_known and control.handover and control.handover.reason == FOLLOW_UP_REASON:
+    row = control.handover
+    if all_known and row and row.reason == modes.ACTION_UNKNOWN and not row.several_reasons:
         modes.close_follow_up(change, "late_result")
     notices.give(change, phrases.LATE_SUCCESS if status == "succeeded" else phrases.LATE_FAILURE)
 

@@ -63,7 +63,7 @@ def refuse_action(change: Change, draft: Draft) -> None:
     # What the flow said on its way to the action may promise that action.
     segments = [*of_kind("outcome", draft.segments), refusal]
     dialogue = _without_task(draft.dialogue or change.dialogue)
-    plan_reply(change, Draft(segments, dialogue, handover_reason=action_runs.FOLLOW_UP_REASON))
+    plan_reply(change, Draft(segments, dialogue, handover_reason=modes.ACTION_UNKNOWN))
 
 
 def claim_action(change: Change, draft: Draft, call: ActionCall) -> Act:

@@ -77,7 +77,7 @@ def _record_failure(change: Change, reason: str, segment_ids: list[str]) -> None
     unknown = failed is not None and sends.may_have_arrived(change.control.tries)
     sends.record_failure(change, failed, reason, unknown=unknown, dropped=tuple(segment_ids[1:]))
     if unseen.owed_outcomes(change) or unseen.owed_question(change):
-        modes.ask_for_follow_up(change, "outcome_not_delivered")
+        modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED)
 
 
 def _confirm(change: Change) -> None:

@@ -45,6 +45,9 @@ TRANSITIONS: dict[Mode, dict[Trigger, Mode]] = {
 }
 MINUTE = 60_000
 WAIT_TIMER = "handover_wait"
+ACTION_UNKNOWN, OUTCOME_NOT_DELIVERED = "action_unknown", "outcome_not_delivered"
+# The reasons that warn people about a writing action, most important first. A lesser reason never replaces one.
+WARNINGS = (ACTION_UNKNOWN, OUTCOME_NOT_DELIVERED)
 
 
 def move(change: Change, trigger: Trigger) -> None:
@@ -61,16 +64,15 @@ def end_reply(change: Change) -> None:
 
 def hand_over(change: Change, reason: str, *, by_bot: bool, unanswered: int) -> None:
     """`by_bot` means that the customer now expects a person, and so is told if none comes."""
-    control, listed = change.control, change.control.handover
+    control = change.control
     move(change, "handover")
     control.generation += 1
     # The person answers what is still unanswered.
     control.turn, control.handover_reason = None, None
     control.notice, control.fallbacks = None, 0
     unseen.note_handover(change)
-    # A conversation that is already listed keeps its place.
-    since, unanswered = (listed.since, listed.unanswered + unanswered) if listed else (change.now, unanswered)
-    control.handover = Handover(since=since, reason=reason, active_at=change.now, unanswered=unanswered, by_bot=by_bot)
+    row = _listed_for(change, reason)
+    control.handover = row.evolve(active_at=change.now, unanswered=row.unanswered + unanswered, by_bot=by_bot)
     if by_bot and change.settings.handover_wait_minutes:
         change.start_timer(WAIT_TIMER, round(change.settings.handover_wait_minutes * MINUTE))
     change.emit(ModeChanged(mode="HUMAN_ACTIVE", reason=reason))
@@ -137,9 +139,9 @@ def take_back_if_idle(change: Change) -> None:
 
 
 def ask_for_follow_up(change: Change, reason: str) -> None:
-    """Lists the conversation for people, unless it is listed already. The bot goes on answering."""
-    if not change.control.handover:
-        change.control.handover = Handover(since=change.now, reason=reason, active_at=change.now)
+    """Lists the conversation for people, with a warning. The mode stays as it is."""
+    listed, change.control.handover = change.control.handover, _listed_for(change, reason)
+    if not listed or listed.reason != change.control.handover.reason:
         change.emit(FollowUp(status="open", reason=reason))
 
 
@@ -172,6 +174,17 @@ def session_start(session_id: str) -> int:
     """The position at which a session began, or 0 if the id is not a session's."""
     match = re.fullmatch(r"sess_([0-9]{1,15})_\w+", session_id)
     return int(match[1]) if match else 0
+
+
+def _listed_for(change: Change, reason: str) -> Handover:
+    """A conversation that is already listed keeps its place, and its warning."""
+    listed = change.control.handover
+    if not listed:
+        return Handover(since=change.now, reason=reason, active_at=change.now)
+    if listed.reason == reason:
+        return listed
+    warning = next((each for each in WARNINGS if each in (listed.reason, reason)), None)
+    return listed.evolve(reason=warning or reason, several_reasons=True)
 
 
 def _return_to_bot(change: Change, reason: str) -> None:
