@@ -128,6 +128,13 @@ def test_a_repeat_starts_the_reply_that_a_crash_left_unstarted():
     assert scene.recorder.started == [("customer", 1)]
 
 
+def test_any_number_of_repeats_start_one_more_execution_and_waste_no_answer():
+    scene = Scene()
+    scene.before("agent", lambda: [scene.say("hi", message_id="m") for _ in range(45)])
+    scene.turn("hi", message_id="m")
+    assert (len(scene.recorder.started), len(scene.requests), scene.transcript()) == (2, 1, ["> hi", "< re:hi"])
+
+
 def test_the_merge_window_restarts_with_each_message_but_not_past_ten_seconds():
     scene = Scene(merge_window_ms=4000)
     began = scene.clock.now()

@@ -27,6 +27,9 @@ def accept_message(
     def accept(change: Change) -> tuple[Commit, Change]:
         admission.require_own_channel(change, message.channel)
         if request.message_id and (original := writer.find_message(change, key)):
+            # The first try may have died just after its commit, so start the reply if nothing has happened since.
+            # Store an empty commit, so that only one repeat does that: each execution can cost an agent call.
+            change.forced = change.control.replying and original is change.conversation.head
             return original, change
         admission.count_message(change, message, by_customer_token=by_customer_token)
         change.message_key = key
@@ -34,9 +37,8 @@ def accept_message(
         return change.commit, change
 
     commit, change = writer.decide(accept)
-    stored = commit.control
-    # A repeat starts an execution too, because the first try may have died just after its commit.
-    if change.control.replying and change.control.generation == stored.generation:
+    stored, duplicate = commit.control, commit is not change.commit
+    if change.control.replying and (not duplicate or change.forced):
         try:
             executions.start(request.sender_id, stored.generation)
         except Exception as error:
@@ -47,5 +49,5 @@ def accept_message(
         seq=stored.seq,
         session_id=stored.session_id or "",
         generation=stored.generation,
-        duplicate=commit is not change.commit,
+        duplicate=duplicate,
     )
