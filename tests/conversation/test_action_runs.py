@@ -3,6 +3,7 @@
 import pytest
 
 from segue.contracts.agent import ActionResult
+from segue.contracts.errors import CallFailed
 from segue.conversation.rules.phrases import LATE_FAILURE, LATE_SUCCESS, NOT_AGAIN
 from tests.support.scene import Crash, Scene, crash, draft
 
@@ -93,8 +94,10 @@ def test_going_back_to_the_bot_does_not_lift_that():
     assert len(scene.action_keys) == 1
 
 
-@pytest.mark.parametrize("prepare", [lambda s: slow(s, 1), lambda s: s.results.append(ActionResult(status="failed"))])
-def test_the_same_request_after_a_late_or_failed_run_gets_the_same_key_until_it_succeeds(prepare):
+@pytest.mark.parametrize(
+    "prepare", [lambda s: slow(s, 1, "failed"), lambda s: s.results.append(ActionResult(status="failed"))]
+)
+def test_the_same_request_after_a_failed_run_gets_the_same_key_until_it_succeeds(prepare):
     scene = Scene()
     prepare(scene)
     for _ in range(3):
@@ -103,8 +106,45 @@ def test_the_same_request_after_a_late_or_failed_run_gets_the_same_key_until_it_
     assert first == again != later
 
 
+@pytest.mark.parametrize("channel", ["web", "sms"])
+def test_once_a_late_success_is_told_the_same_request_is_a_new_one(channel):
+    scene = slow(Scene(channel), 1)
+    scene.turn("refund")
+    scene.turn("refund")
+    assert len(set(scene.action_keys)) == 2
+
+
+@pytest.mark.parametrize(
+    "untold",
+    [
+        lambda scene: scene.refuse("An update", CallFailed("HTTP 400")),
+        lambda scene: scene.before("send", None, lambda: scene.say("refund")),
+    ],
+)
+def test_until_a_late_success_is_told_the_same_request_gets_the_same_key(untold):
+    scene = slow(Scene("sms"), 1)
+    untold(scene)
+    scene.turn("refund")
+    scene.turn("refund")
+    first, again, *_ = scene.action_keys
+    assert first == again
+
+
+@pytest.mark.parametrize("settings", [{}, {"channels": {"web": {"max_segments": 1}}}])
+@pytest.mark.parametrize("silence", [0, 7200])
+@pytest.mark.parametrize(("status", "told"), [("succeeded", LATE_SUCCESS), ("failed", LATE_FAILURE)])
+def test_a_late_result_replaces_a_doubt_that_was_never_delivered(status, told, silence, settings):
+    scene = slow(Scene(**settings), 1, status)
+    scene.before("action", lambda: scene.mode("HUMAN_ACTIVE"))
+    scene.turn("refund")
+    scene.mode("BOT_ACTIVE")
+    scene.wait(silence)
+    scene.turn("hi")
+    assert "\n".join(event["content"] for event in scene.events("bot_message")) == f"{told.en}\nre:hi"
+
+
 def test_another_request_gets_another_key():
-    scene = slow(Scene(), 1)
+    scene = slow(Scene(), 1, "failed")
     scene.turn("refund")
     scene.slots = {"order": "2"}
     scene.turn("refund")

@@ -2,8 +2,12 @@
 
 from tests.simulation.evidence import outcome_given_up, require, squeezed
 
-# From what the bot says when an action has failed, and when nobody knows whether it did.
-APOLOGIES = (squeezed("can't confirm that it went through"), squeezed("whether your request went through"))
+# From what the bot says when an action has failed, when nobody knows whether it did, and when its result came late.
+APOLOGIES = tuple(
+    map(
+        squeezed, ("can't confirm that it went through", "whether your request went through", "An update: your earlier")
+    )
+)
 
 
 def only_used_answers_change_the_state(seen):

@@ -90,6 +90,8 @@ class Notice(Stored, frozen=True):
     position: int
     due_at: int
     tries: Tries | None = None
+    # The idempotency key of the run whose late success it tells.
+    confirms: str | None = None
 
 
 class Timer(Stored, frozen=True):
@@ -103,6 +105,11 @@ class UnconfirmedRun(Stored, frozen=True):
 
     key: str
     request_digest: str
+    status: ActionStatus
+
+
+class LateResult(Stored, frozen=True):
+    key: str
     status: ActionStatus
 
 
@@ -131,11 +138,12 @@ class Control(Stored):
     tries: Tries | None = None
     # When the reply's next step may begin.
     due_at: int = 0
-    # `rules.unseen` explains these four.
+    # `rules.unseen` explains these five.
     refusals: int = 0
     question_seen: bool = True
     question_is_last: Annotated[bool, SPARSE] = False
     maybe_delivered: MaybeDelivered | None = None
+    late_result: LateResult | None = None
     # How many replies in a row were the fallback text.
     fallbacks: Annotated[int, SPARSE] = 0
     turn: OpenTurn | None = None
@@ -174,6 +182,9 @@ class Control(Stored):
     def next_step_at(self) -> int:
         """A notice waits for the reply."""
         return self.notice.due_at if self.notice and not self.replying else self.due_at
+
+    def forget_run(self, key: str) -> None:
+        self.unconfirmed = {name: run for name, run in self.unconfirmed.items() if run.key != key}
 
 
 class Plan(Stored):

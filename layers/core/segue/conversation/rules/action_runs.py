@@ -6,7 +6,8 @@ well ask again. So the control block remembers that run, one for each action:
     unknown               It ran out of time, its own call timed out or lost its connection, or its worker died. The
                           action is not run again for this customer until its late result is in, or until a person
                           has dealt with the conversation.
-    failed, or late       The very same request gets the same idempotency key again, for the rest of the session.
+    failed                The very same request gets the same idempotency key again, for the rest of the session.
+    succeeded late        It gets the same key until the customer has been told. After that it is a new request.
 """
 
 from segue.contracts.agent import ActionCall
@@ -14,7 +15,7 @@ from segue.contracts.api import Mode
 from segue.contracts.base import digest
 from segue.contracts.events import ActionRun, ActionStatus
 from segue.conversation.change import Change
-from segue.conversation.rules import notices, phrases
+from segue.conversation.rules import notices, phrases, unseen
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.stored_format import Effect, UnconfirmedRun
 
@@ -44,6 +45,7 @@ def emit(change: Change, effect: Effect, status: ActionStatus) -> ActionCall:
 def record(change: Change, effect: Effect, status: ActionStatus) -> None:
     """Records the run that settles an action."""
     control, call = change.control, emit(change, effect, status)
+    control.late_result = None
     if status == "failed" and control.attempts > 1:
         # This was the run after a crash, and nobody knows what the first one did.
         status = "unknown"
@@ -51,7 +53,7 @@ def record(change: Change, effect: Effect, status: ActionStatus) -> None:
         run = UnconfirmedRun(key=effect.key, request_digest=_digest(call), status=status)
         control.unconfirmed = {**control.unconfirmed, call.name: run}
     else:
-        control.unconfirmed = {name: run for name, run in control.unconfirmed.items() if run.key != effect.key}
+        control.forget_run(effect.key)
     if status == "unknown":
         modes.ask_for_follow_up(change, modes.ACTION_UNKNOWN)
 
@@ -62,6 +64,7 @@ def record_late(change: Change, effect: Effect, status: ActionStatus) -> None:
     if status == "unknown" or effect.claim_position < control.floor:
         return
     name = emit(change, effect, status).name
+    unseen.note_late_result(change, effect.key, status)
     run = control.unconfirmed.get(name)
     if not run or (run.key, run.status) != (effect.key, "unknown"):
         return
@@ -72,7 +75,7 @@ def record_late(change: Change, effect: Effect, status: ActionStatus) -> None:
     row = control.handover
     if all_known and row and row.reason == modes.ACTION_UNKNOWN and not row.several_reasons:
         modes.close_follow_up(change, "late_result")
-    notices.give(change, phrases.LATE_SUCCESS if status == "succeeded" else phrases.LATE_FAILURE)
+    notices.give(change, phrases.LATE_RESULTS[status], confirms=effect.key if status == "succeeded" else None)
 
 
 def _digest(call: ActionCall) -> str:

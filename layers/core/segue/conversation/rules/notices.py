@@ -14,12 +14,14 @@ from segue.conversation.rules.shaping import shape
 from segue.conversation.stored_format import Effect, Notice
 
 
-def give(change: Change, phrase: Phrase, *options: Phrase) -> None:
+def give(change: Change, phrase: Phrase, *options: Phrase, confirms: str | None = None) -> None:
     """Queues a notice, in place of any that is not sent yet."""
     control, position = change.control, change.position
     segment = Segment(text=wording(change, phrase), options=[wording(change, option) for option in options] or None)
     segments = shape([segment], [], change.channel.limits, f"notice_{position}")
-    control.notice = Notice(segments=segments, notice_id=f"not_{change.writer}", position=position, due_at=change.now)
+    control.notice = Notice(
+        segments=segments, notice_id=f"not_{change.writer}", position=position, due_at=change.now, confirms=confirms
+    )
     # Do not wait for a worker where none is needed. The workers may be what is broken.
     if change.channel.clients_read_log and not (control.replying or control.effect):
         dispatch(change)
@@ -62,5 +64,8 @@ def _confirm(change: Change, notice: Notice) -> None:
     segment, *rest = notice.segments
     sends.record_delivery(change, segment, request_id=notice.notice_id)
     unseen.note_notice(change)
+    # A customer who wrote during the send has not read it, and may be asking again.
+    if notice.confirms and not rest and not change.control.turn:
+        change.control.forget_run(notice.confirms)
     if change.control.notice == notice:
         change.control.notice = notice.evolve(segments=rest, tries=None, due_at=change.now) if rest else None

@@ -36,13 +36,14 @@ NOT_AGAIN = Phrase(
     "您之前的请求可能已经办理成功，为避免重复，这次先不提交。正在为您转接人工客服核实。",
 )
 LATE_SUCCESS = Phrase(
-    "An update: the request that I couldn't confirm did go through. You don't need to ask again.",
-    "刚才未能确认的请求已经办理成功，您无需再次申请。",
+    "An update: your earlier request did go through. You don't need to ask again.",
+    "您之前的请求已经办理成功，您无需再次申请。",
 )
 LATE_FAILURE = Phrase(
-    "An update: the request that I couldn't confirm has ended with an error. You can ask again, or ask for a person.",
-    "刚才未能确认的请求办理出错了。您可以重新申请，或联系人工客服。",
+    "An update: your earlier request has ended with an error. You can ask again, or ask for a person.",
+    "您之前的请求办理出错了。您可以重新申请，或联系人工客服。",
 )
+LATE_RESULTS = {"succeeded": LATE_SUCCESS, "failed": LATE_FAILURE}
 STILL_WAITING = Phrase(
     "Sorry, nobody has been able to reply yet. You're still in the queue, and a person will answer here. "
     "To go on with me meanwhile, write “Back to the bot”.",

@@ -98,11 +98,12 @@ def settle_action(change: Change, effect: Effect, status: ActionStatus, draft: D
     action_runs.record(change, effect, status)
     if draft:
         _save_state(change, draft)
-        _save_plan(change, change.undelivered + draft.segments)
+        earlier, told = change.undelivered, draft.segments
     else:
         change.save_dialogue(_without_task(change.dialogue))
         text = phrases.wording(change, phrases.DONE if status == "succeeded" else phrases.UNKNOWN_OUTCOME)
-        change.save_plan([*unseen.owed_outcomes(change), Segment(text=text, kind="outcome")])
+        earlier, told = unseen.owed_outcomes(change), [Segment(text=text, kind="outcome")]
+    _save_plan(change, earlier + (unseen.named_as_doubt(effect.key, told) if status == "unknown" else told))
 
 
 def _without_task(dialogue: DialogueState) -> DialogueState:

@@ -8,7 +8,8 @@ planned, and true again only when all of that question is delivered before the c
 
 The customer must learn what a writing action did. So an undelivered *outcome* is *owed*: it stays in the plan through
 interruptions, handovers and new sessions, and it opens each later reply until it is delivered. If the channel fails
-two replies that carry it, it is left to a person.
+two replies that carry it, it is left to a person. If an owed outcome says that an action's result is unknown, and
+that result comes in late, the customer is told the result instead.
 
 A send that timed out may have arrived. If a later reply says the same text again, it uses the same delivery id.
 
@@ -16,9 +17,11 @@ The agent gets the facts in its `AgentRequest`. What else it says again is its o
 """
 
 from segue.contracts.base import digest
+from segue.contracts.events import ActionStatus
 from segue.contracts.segments import Segment, of_kind, unmerged
 from segue.conversation.change import Change
-from segue.conversation.stored_format import MaybeDelivered
+from segue.conversation.rules import phrases
+from segue.conversation.stored_format import LateResult, MaybeDelivered
 
 MAX_REFUSALS = 2
 
@@ -40,7 +43,26 @@ def owed_question(change: Change) -> list[Segment]:
 
 def with_owed(change: Change, segments: list[Segment]) -> list[Segment]:
     """A new reply's segments, after the outcomes that are still owed."""
-    return [segment for segment in owed_outcomes(change) if segment not in segments] + segments
+    segments = [segment for segment in owed_outcomes(change) if segment not in segments] + segments
+    if not (late := change.control.late_result):
+        return segments
+    # Shaping drops repeats, so the result is said once even if it replaces several segments.
+    text = phrases.wording(change, phrases.LATE_RESULTS[late.status])
+    result = Segment(text=text, segment_id=f"late_{digest(late.key)}", kind="outcome")
+    return [result if segment.segment_id.startswith(_doubt_id(late.key)) else segment for segment in segments]
+
+
+def named_as_doubt(key: str, segments: list[Segment]) -> list[Segment]:
+    """Names the outcomes that say that this run's result is unknown, so that a late result can replace them."""
+    return [
+        segment.evolve(segment_id=f"{_doubt_id(key)}_{number}") if segment.kind == "outcome" else segment
+        for number, segment in enumerate(segments, 1)
+    ]
+
+
+def note_late_result(change: Change, key: str, status: ActionStatus) -> None:
+    if any(segment.segment_id.startswith(_doubt_id(key)) for segment in owed_outcomes(change)):
+        change.control.late_result = LateResult(key=key, status=status)
 
 
 def without_outcomes(change: Change) -> list[Segment]:
@@ -87,7 +109,7 @@ def note_delivered(change: Change, segment: Segment, rest: list[Segment], *, int
     """If the customer wrote while the segment was on its way, they wrote without seeing it."""
     control = change.control
     if not rest:
-        control.refusals = 0
+        control.refusals, control.late_result = 0, None
     if control.maybe_delivered and (not rest or control.maybe_delivered.text_digest == digest(segment.text)):
         control.maybe_delivered = None
     ends_question = not interrupted and bool(of_kind("question", [segment])) and not of_kind("question", rest)
@@ -102,3 +124,7 @@ def note_notice(change: Change) -> None:
 def note_handover(change: Change) -> None:
     """A "yes" that follows a person's messages is not meant for the bot's old question."""
     change.control.question_seen = change.control.question_is_last = False
+
+
+def _doubt_id(key: str) -> str:
+    return f"unknown_{digest(key)}"
