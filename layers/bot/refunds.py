@@ -1,7 +1,14 @@
-"""Stands in for the shop's own record of refunds. Replace it with your database or payment service.
+"""A stand-in for the shop's order system. It forgets, so replace it before real money moves.
 
-The workers of `segue serve` share one file. On AWS each worker would have a file of its own, and would lose it.
-In `segue chat` and `segue test` the record is in memory. It is kept by customer, so that everyone can try each order.
+It remembers a refund only until `segue serve`, `segue chat` or `segue test` ends. On AWS each worker has a record of
+its own and soon loses it, so there it does not stop a second refund.
+
+Your order system must:
+
+- keep each refund for good, in one place that all workers share;
+- refuse a second refund of an order in the same write that records the first, as `record_once` does;
+- answer a repeated idempotency key with the first result, and pay nothing more;
+- check that the order is this customer's. Here refunds are kept by customer, so that everyone can try each order.
 """
 
 import os
