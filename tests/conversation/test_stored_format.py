@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from segue.conversation.stored_format import Commit, Item
 from tests.support.scene import SENDER, Scene
 
@@ -30,3 +32,25 @@ def test_the_conversation_reads_the_same_and_goes_on():
     assert scene.say("again", message_id="m-1").duplicate
     scene.turn("hi")
     assert "is submitted" in scene.transcript()[-3]
+
+
+@pytest.mark.parametrize(
+    ("handover", "customer_wrote_at", "unanswered", "mode"),
+    [
+        ({"reason": "customer_request"}, 0, 1, "BOT_ACTIVE"),
+        ({"reason": "flow", "operator": "kim"}, 0, 0, "HUMAN_ACTIVE"),
+        ({"reason": "flow", "operator": "kim"}, 1, 1, "HUMAN_ACTIVE"),
+        ({"reason": "api"}, 0, 0, "HUMAN_ACTIVE"),
+    ],
+)
+def test_a_handover_from_the_first_release_shows_who_waits_and_lets_them_go_back(
+    handover, customer_wrote_at, unanswered, mode
+):
+    scene = Scene()
+    now = scene.clock.now()
+    handover = {"since": now, "active_at": now, **handover}
+    control = {"mode": "HUMAN_ACTIVE", "active_at": now + customer_wrote_at, "handover": handover}
+    scene.ports.log.append(Item(SENDER, 1, json.dumps({"at": now, "prev_seq": 0, "control": control}), "writer"))
+    assert scene.listed().unanswered == unanswered
+    scene.turn("Back to the bot")
+    assert scene.state().mode == mode

@@ -10,9 +10,9 @@ must not rename or remove a field. Where the code has a clearer name for a field
 A name that ends in `_at`, `_until` or `since` is a time, in Unix milliseconds.
 """
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from segue.contracts.agent import ActionCall
 from segue.contracts.api import Mode
@@ -61,8 +61,8 @@ class Handover(Stored, frozen=True):
     active_at: int
     # The customer's messages that wait for a person.
     unanswered: int = 0
-    # True if the bot handed over. The customer has then been told to expect a person.
-    by_bot: bool = False
+    # True if the bot handed over. The customer has then been told to expect a person. 0.1.0 left it out.
+    by_bot: bool | None = None
     # True if it was listed for more than one reason. `reason` is then the one that matters most.
     several_reasons: Annotated[bool, SPARSE] = False
 
@@ -156,6 +156,15 @@ class Control(Stored):
     handover_reason: str | None = Field(default=None, alias="handoff")
     # Set while the conversation is on the handover list.
     handover: Handover | None = None
+
+    @model_validator(mode="after")
+    def _complete_old_handover(self) -> Self:
+        """0.1.0 did not store who handed over, or a count. The times show only whether any message is unanswered."""
+        if (old := self.handover) and old.by_bot is None:
+            by_bot = old.reason in ("customer_request", "flow", "agent")
+            waits = self.active_at > old.active_at or (by_bot and not old.operator)
+            self.handover = old.evolve(by_bot=by_bot, unanswered=int(waits))
+        return self
 
     @property
     def own_channel(self) -> str | None:

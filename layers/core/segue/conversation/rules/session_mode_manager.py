@@ -102,9 +102,7 @@ def stop_waiting(change: Change) -> None:
 
 def waits_for_first_person(change: Change) -> bool:
     handover = change.control.handover
-    return (
-        change.control.mode is Mode.HUMAN_ACTIVE and handover is not None and handover.by_bot and not handover.operator
-    )
+    return change.control.mode is Mode.HUMAN_ACTIVE and bool(handover and handover.by_bot and not handover.operator)
 
 
 def hand_back(change: Change, reason: str) -> None:
@@ -180,7 +178,7 @@ def _listed_for(change: Change, reason: str) -> Handover:
     """A conversation that is already listed keeps its place, and its warning."""
     listed = change.control.handover
     if not listed:
-        return Handover(since=change.now, reason=reason, active_at=change.now)
+        return Handover(since=change.now, reason=reason, active_at=change.now, by_bot=False)
     if listed.reason == reason:
         return listed
     warning = next((each for each in WARNINGS if each in (listed.reason, reason)), None)
