@@ -14,10 +14,12 @@ JOINT = "\n"
 # Where a long text is best cut, best first.
 BREAKS = ("\n。！？", " ，；、")
 # What loses its use if it is cut in two, largest first: a code fence; a link in Markdown or code in backticks;
-# any run of ASCII without a space, such as an address; and within that, a code or a number.
+# a code or a number in groups, such as 1Z 999 AA1 or € 1 299,50; any run of ASCII without a space, such as an address;
+# and within that, a code or a number.
 UNBREAKABLE = (
-    r"(?s)```.*?```",
+    r"(?s)```.*?```|~~~.*?~~~",
     r"\[[^\[\]\n]*\]\([^()\s]*\)|`[^`\n]*`",
+    r"(?a)(?:[$€£¥+] ?)?\b[A-Z]*\d[A-Z\d]*(?:[-.,: \u00a0\u202f][A-Z\d]+\b)*",
     r"https?://[^\s，。；！？、）”]+|[!-~]+",
     r"(?a)\w+(?:[-.,:]\w+)*",
 )
