@@ -50,7 +50,7 @@ def test_a_failed_send_is_not_retried_under_a_newer_generation():
     assert [segment.text for segment in scene.requests[-1].unseen] == ["a", "b", "c"]
 
 
-def test_a_lapsed_lease_is_a_failed_attempt_and_the_retry_keeps_its_delivery_id():
+def test_an_expired_lease_is_a_failed_attempt_and_the_retry_keeps_its_delivery_id():
     scene = Scene("sms")
     scene.before("append", None, None, crash, None, None, crash)
     with pytest.raises(Crash):

@@ -42,7 +42,7 @@ def test_no_reply_arrives_hours_late():
     assert scene.transcript()[:-1] == ["> one", "< a", "failed b, dropped ['c']", "HUMAN_ACTIVE"]
 
 
-def test_a_persons_lapsed_claim_is_ended():
+def test_a_persons_expired_claim_is_ended():
     scene = Scene()
     scene.before("send", crash)
     with pytest.raises(Crash):

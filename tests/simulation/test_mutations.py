@@ -112,14 +112,14 @@ MUTATIONS = {
     "an outcome outlives its session": (
         "P8", unseen.keep_only_owed, "owed_outcomes(change)", "[]",
     ),
-    "a lapsed send counts as a try": (
-        "P3", progress._end_lapsed, "retryable=True", "busy=True",
+    "an expired send counts as a try": (
+        "P3", progress._end_expired_effect, "retryable=True", "busy=True",
     ),
-    "a lapsed send is not a delivered one": (
-        "P4", progress._end_lapsed, 'CallFailed("no outcome was recorded", retryable=True)', "None",
+    "an expired send is not a delivered one": (
+        "P4", progress._end_expired_effect, 'CallFailed("no outcome was recorded", retryable=True)', "None",
     ),
-    "a lapsed action keeps its key": (
-        "P8 P10", planning.claim_action_again, "lapsed.key", "lapsed.key + '0'",
+    "an expired action keeps its key": (
+        "P8 P10", planning.claim_action_again, "expired.key", "expired.key + '0'",
     ),
     "a handover clears the unanswered messages": (
         "P6", modes.hand_over, "= (None, None)", "= (control.turn, None)",

@@ -80,8 +80,8 @@ def claim_action(change: Change, draft: Draft, call: ActionCall) -> Act:
     return _attempt(change, call, action_runs.idempotency_key(change, call))
 
 
-def claim_action_again(change: Change, lapsed: Effect) -> Act:
-    return _attempt(change, action_runs.emit(change, lapsed, "unknown"), lapsed.key)
+def claim_action_again(change: Change, expired: Effect) -> Act:
+    return _attempt(change, action_runs.emit(change, expired, "unknown"), expired.key)
 
 
 def settle_action(change: Change, effect: Effect, status: ActionStatus, draft: Draft | None) -> None:

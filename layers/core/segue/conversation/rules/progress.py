@@ -38,8 +38,8 @@ def next_step(change: Change, generation: int) -> Step:
     if expire_stalled_work(change):
         return Next.GO_ON
     if control.effect:
-        lapsed = change.now >= control.effect.lease_until
-        return planning.claim_action_again(change, control.effect) if lapsed else Next.AWAIT_EFFECT
+        expired = change.now >= control.effect.lease_until
+        return planning.claim_action_again(change, control.effect) if expired else Next.AWAIT_EFFECT
     if not control.unfinished:
         return Next.FINISHED
     if change.now < control.next_step_at:
@@ -60,7 +60,7 @@ def expire_stalled_work(change: Change) -> bool:
     """Ends an effect whose lease is over, or else work that is far too late. Returns True if it ended any."""
     control = change.control
     if control.effect:
-        return change.now >= control.effect.lease_until and _end_lapsed(change, control.effect)
+        return change.now >= control.effect.lease_until and _end_expired_effect(change, control.effect)
     if not control.unfinished or change.now - control.next_step_at < ABANDON_MS:
         return False
     _give_up(change)
@@ -78,7 +78,7 @@ def _give_up(change: Change) -> None:
         notices.abandon(change, control.notice, "stalled")
 
 
-def _end_lapsed(change: Change, effect: Effect) -> bool:
+def _end_expired_effect(change: Change, effect: Effect) -> bool:
     in_time = change.now - effect.lease_until < ABANDON_MS
     if effect.kind == "action":
         if in_time and change.control.attempts < effects.MAX_ATTEMPTS:
