@@ -202,6 +202,9 @@ MUTATIONS = {
     "a send in doubt is called unknown": (
         "P13", sends.record_failure, '"unknown" if unknown else "failed"', '"failed"',
     ),
+    "a late result replaces an owed doubt": (
+        "P1 P5", unseen.with_owed, "change.control.late_results.items()", "()",
+    ),
     "a late result is recorded": (
         "P13", action_runs.record_late, 'status == "unknown"', "True",
     ),

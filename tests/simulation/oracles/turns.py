@@ -2,9 +2,10 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 
 from segue.contracts.segments import Segment, of_kind
-from segue.conversation.rules.phrases import NOT_AGAIN, PASSING_ON
+from segue.conversation.rules.phrases import LATE_RESULTS, NOT_AGAIN, PASSING_ON
 from tests.simulation.evidence import outcome_given_up, require, squeezed
 from tests.simulation.workload import FALLBACK
 
@@ -127,12 +128,24 @@ def no_request_waits_for_an_older_one(seen):
 
 
 def _answers(seen, calls):
-    drafts = [call.answer.draft for call in calls if call.answer]
+    drafts = [_with_late_results(seen, call) for call in calls if call.answer]
     answers = [draft.segments for draft in drafts if not draft.action]
     # An action that is in doubt is refused, after the outcomes that were owed.
     refusal = Segment(text=NOT_AGAIN.en)
     answers += [[*of_kind("outcome", draft.segments), refusal] for draft in drafts if draft.action]
     return [squeezed(segment.text for segment in segments) for segments in answers]
+
+
+def _with_late_results(seen, call):
+    """A result that has come in is said once, in place of all the segments that doubt it."""
+    draft, results, segments = call.answer.draft, seen.late_results(call.seen), []
+    for segment in draft.segments:
+        name = segment.segment_id.rpartition("_")[0]
+        if name not in results:
+            segments.append(segment)
+        elif (told := Segment(text=LATE_RESULTS[results[name]].en, segment_id=name, kind="outcome")) not in segments:
+            segments.append(told)
+    return replace(draft, segments=segments)
 
 
 def _given_up(seen):

@@ -108,11 +108,6 @@ class UnconfirmedRun(Stored, frozen=True):
     status: ActionStatus
 
 
-class LateResult(Stored, frozen=True):
-    key: str
-    status: ActionStatus
-
-
 class Control(Stored):
     mode: Mode = Mode.BOT_ACTIVE
     generation: int = 0
@@ -143,7 +138,7 @@ class Control(Stored):
     question_seen: bool = True
     question_is_last: Annotated[bool, SPARSE] = False
     maybe_delivered: MaybeDelivered | None = None
-    late_result: LateResult | None = None
+    late_results: Annotated[dict[str, ActionStatus], SPARSE] = Field(default_factory=dict)
     # How many replies in a row were the fallback text.
     fallbacks: Annotated[int, SPARSE] = 0
     turn: OpenTurn | None = None

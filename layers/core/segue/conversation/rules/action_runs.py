@@ -45,7 +45,8 @@ def emit(change: Change, effect: Effect, status: ActionStatus) -> ActionCall:
 def record(change: Change, effect: Effect, status: ActionStatus) -> None:
     """Records the run that settles an action."""
     control, call = change.control, emit(change, effect, status)
-    control.late_result = None
+    # An earlier run under this key says nothing about this one.
+    control.late_results = {key: late for key, late in control.late_results.items() if key != effect.key}
     if status == "failed" and control.attempts > 1:
         # This was the run after a crash, and nobody knows what the first one did.
         status = "unknown"

@@ -21,7 +21,7 @@ from segue.contracts.events import ActionStatus
 from segue.contracts.segments import Segment, of_kind, unmerged
 from segue.conversation.change import Change
 from segue.conversation.rules import phrases
-from segue.conversation.stored_format import LateResult, MaybeDelivered
+from segue.conversation.stored_format import MaybeDelivered
 
 MAX_REFUSALS = 2
 
@@ -44,12 +44,12 @@ def owed_question(change: Change) -> list[Segment]:
 def with_owed(change: Change, segments: list[Segment]) -> list[Segment]:
     """A new reply's segments, after the outcomes that are still owed."""
     segments = [segment for segment in owed_outcomes(change) if segment not in segments] + segments
-    if not (late := change.control.late_result):
-        return segments
-    # Shaping drops repeats, so the result is said once even if it replaces several segments.
-    text = phrases.wording(change, phrases.LATE_RESULTS[late.status])
-    result = Segment(text=text, segment_id=f"late_{digest(late.key)}", kind="outcome")
-    return [result if segment.segment_id.startswith(_doubt_id(late.key)) else segment for segment in segments]
+    for key, status in change.control.late_results.items():
+        text = phrases.wording(change, phrases.LATE_RESULTS[status])
+        # Shaping drops repeats, so the result is said once even if it replaces several segments.
+        result = Segment(text=text, segment_id=f"late_{digest(key)}", kind="outcome")
+        segments = [result if segment.segment_id.startswith(_doubt_id(key)) else segment for segment in segments]
+    return segments
 
 
 def named_as_doubt(key: str, segments: list[Segment]) -> list[Segment]:
@@ -62,7 +62,7 @@ def named_as_doubt(key: str, segments: list[Segment]) -> list[Segment]:
 
 def note_late_result(change: Change, key: str, status: ActionStatus) -> None:
     if any(segment.segment_id.startswith(_doubt_id(key)) for segment in owed_outcomes(change)):
-        change.control.late_result = LateResult(key=key, status=status)
+        change.control.late_results = {**change.control.late_results, key: status}
 
 
 def without_outcomes(change: Change) -> list[Segment]:
@@ -109,7 +109,7 @@ def note_delivered(change: Change, segment: Segment, rest: list[Segment], *, int
     """If the customer wrote while the segment was on its way, they wrote without seeing it."""
     control = change.control
     if not rest:
-        control.refusals, control.late_result = 0, None
+        control.refusals, control.late_results = 0, {}
     if control.maybe_delivered and (not rest or control.maybe_delivered.text_digest == digest(segment.text)):
         control.maybe_delivered = None
     ends_question = not interrupted and bool(of_kind("question", [segment])) and not of_kind("question", rest)
