@@ -127,6 +127,14 @@ def test_a_message_to_an_unknown_id_says_why_it_was_not_sent(console, stack, use
     console.talk.shows()
 
 
+def test_a_row_shows_all_of_its_warning_and_its_count(console, stack, user):
+    stack.ok("POST", "/v1/mode", {"sender_id": user, "mode": "HUMAN_ACTIVE", "reason": "action_unknown"})
+    stack.say(user, "anyone?")
+    console.sign_in(stack.key, desk=user)
+    why = console.rows.filter(has_text=user).get_by_text("Check whether an action went through · 1 unanswered")
+    assert why.evaluate("node => node.scrollWidth <= node.clientWidth")
+
+
 def test_signing_out_leaves_no_draft(console, stack, user):
     console.sign_in(stack.key, desk=user)
     console.talk.input.fill("private")

@@ -13,7 +13,7 @@ def accept(change: Change, message: UserMessage) -> None:
     """Stores a customer's message, stops the reply under way, and opens a turn unless a person has the conversation."""
     control, settings = change.control, change.settings
     if modes.waits_for_first_person(change) and phrases.asks_for_the_bot(message.content):
-        modes.take_back(change, "customer_request")
+        modes.take_back(change, "back_to_bot")
     modes.take_back_if_idle(change)
     modes.renew_session(change)
     drop_unsent(change)

@@ -60,6 +60,7 @@ const en = {
   now: "now",
   reasons: {
     customer_request: "Asked for a person",
+    back_to_bot: "Asked for the bot",
     flow: "Passed on by a flow",
     agent: "Passed on by the agent",
     api: "Set through the API",
@@ -162,6 +163,7 @@ const zh = {
     action_unknown: "请核实操作是否成功",
     outcome_not_delivered: "办理结果未送达顾客",
     late_result: "已收到结果",
+    back_to_bot: "顾客要求返回机器人",
   },
   notes: {
     HUMAN_ACTIVE: "转人工",
