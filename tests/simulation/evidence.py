@@ -1,6 +1,5 @@
 """A finished schedule's record, arranged for the oracles. It asks the rules nothing."""
 
-from segue.contracts.base import digest
 from tests.simulation.agents import ScriptedAgent
 from tests.simulation.record import SENDER
 
@@ -80,17 +79,6 @@ class Evidence:
         """The event by which a person had the conversation at `position`, if one had."""
         changes = [event for event in self.of("mode_changed") if event["position"] <= position]
         return changes[-1] if changes and is_handover(changes[-1]) else None
-
-    def late_results(self, position):
-        """The results that had come in late by `position`, by the start of the id of the segment that doubts them."""
-        doubted, results = set(), {}
-        for event in (event for event in self.of("action") if event["position"] <= position):
-            name = f"unknown_{digest(event['idempotency_key'])}"
-            if event["status"] == "unknown":
-                doubted.add(name)
-            elif name in doubted:
-                results[name] = event["status"]
-        return results
 
     def stop_of(self, generation):
         """The event that ended a generation, if any did."""

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from dataclasses import replace
 
+from segue.contracts.base import digest
 from segue.contracts.segments import Segment, of_kind
 from segue.conversation.rules.phrases import LATE_RESULTS, NOT_AGAIN, PASSING_ON
 from tests.simulation.evidence import outcome_given_up, require, squeezed
@@ -128,7 +129,8 @@ def no_request_waits_for_an_older_one(seen):
 
 
 def _answers(seen, calls):
-    drafts = [_with_late_results(seen, call) for call in calls if call.answer]
+    # A failure need not end a doubt, because another run under its key may have succeeded.
+    drafts = [_with_late_results(seen, call, status) for call in calls if call.answer for status in LATE_RESULTS]
     answers = [draft.segments for draft in drafts if not draft.action]
     # An action that is in doubt is refused, after the outcomes that were owed.
     refusal = Segment(text=NOT_AGAIN.en)
@@ -136,16 +138,23 @@ def _answers(seen, calls):
     return [squeezed(segment.text for segment in segments) for segments in answers]
 
 
-def _with_late_results(seen, call):
-    """A result that has come in is said once, in place of all the segments that doubt it."""
-    draft, results, segments = call.answer.draft, seen.late_results(call.seen), []
-    for segment in draft.segments:
+def _with_late_results(seen, call, status):
+    """The draft, with each known success, and each result of this status, in place of the segments that doubt it."""
+    runs = [event for event in seen.of("action") if event["position"] <= call.seen]
+    results = {
+        f"unknown_{digest(event['idempotency_key'])}": known
+        for known in (status, "succeeded")
+        for event in runs
+        if event["status"] == known
+    }
+    segments = []
+    for segment in call.answer.draft.segments:
         name = segment.segment_id.rpartition("_")[0]
         if name not in results:
             segments.append(segment)
         elif (told := Segment(text=LATE_RESULTS[results[name]].en, segment_id=name, kind="outcome")) not in segments:
             segments.append(told)
-    return replace(draft, segments=segments)
+    return replace(call.answer.draft, segments=segments)
 
 
 def _given_up(seen):

@@ -42,11 +42,9 @@ def emit(change: Change, effect: Effect, status: ActionStatus) -> ActionCall:
     return call
 
 
-def record(change: Change, effect: Effect, status: ActionStatus) -> None:
-    """Records the run that settles an action."""
+def record(change: Change, effect: Effect, status: ActionStatus) -> ActionStatus:
+    """Records the run that settles an action. Returns what is known of all the runs under its key."""
     control, call = change.control, emit(change, effect, status)
-    # An earlier run under this key says nothing about this one.
-    control.late_results = {key: late for key, late in control.late_results.items() if key != effect.key}
     if status == "failed" and control.attempts > 1:
         # This was the run after a crash, and nobody knows what the first one did.
         status = "unknown"
@@ -57,6 +55,7 @@ def record(change: Change, effect: Effect, status: ActionStatus) -> None:
         control.forget_run(effect.key)
     if status == "unknown":
         modes.ask_for_follow_up(change, modes.ACTION_UNKNOWN)
+    return status
 
 
 def record_late(change: Change, effect: Effect, status: ActionStatus) -> None:

@@ -76,7 +76,8 @@ def claim_action(change: Change, draft: Draft, call: ActionCall) -> Act:
     _save_state(change, draft)
     _save_plan(change, segments)
     control.turn = control.turn.evolve(unanswered_from=left[0] if left else change.position, after_action=True)
-    control.attempts = 0
+    # The plan now holds the late results that it needs, and one of their keys may be used again.
+    control.attempts, control.late_results = 0, {}
     return _attempt(change, call, action_runs.idempotency_key(change, call))
 
 
@@ -95,7 +96,7 @@ def settle_action(change: Change, effect: Effect, status: ActionStatus, draft: D
     if not effects.release(change, effect):
         action_runs.record_late(change, effect, status)
         return
-    action_runs.record(change, effect, status)
+    status = action_runs.record(change, effect, status)
     if draft:
         _save_state(change, draft)
         earlier, told = change.undelivered, draft.segments

@@ -61,8 +61,12 @@ def named_as_doubt(key: str, segments: list[Segment]) -> list[Segment]:
 
 
 def note_late_result(change: Change, key: str, status: ActionStatus) -> None:
-    if any(segment.segment_id.startswith(_doubt_id(key)) for segment in owed_outcomes(change)):
-        change.control.late_results = {**change.control.late_results, key: status}
+    control = change.control
+    is_doubted = any(segment.segment_id.startswith(_doubt_id(key)) for segment in owed_outcomes(change))
+    # A slow worker may report its success while the action runs again, and that second run may end in doubt.
+    runs_again = control.effect is not None and control.effect.key == key and status == "succeeded"
+    if (is_doubted or runs_again) and control.late_results.get(key) != "succeeded":
+        control.late_results = {**control.late_results, key: status}
 
 
 def without_outcomes(change: Change) -> list[Segment]:
