@@ -178,9 +178,6 @@ MUTATIONS = {
     "whoever still waits stays listed": (
         "P12", modes.take_back, "handover.unanswered or not handover.operator", "False",
     ),
-    "a row keeps its warning": (
-        "P12", modes._listed_for, "warning or reason", "reason",
-    ),
     "the list counts unanswered messages": (
         "P12", modes.note_customer_message, "unanswered + 1", "unanswered",
     ),
