@@ -112,14 +112,14 @@ MUTATIONS = {
     "an outcome outlives its session": (
         "P8", unseen.keep_only_owed, "owed_outcomes(change)", "[]",
     ),
-    "a lapsed send counts as a try": (
-        "P3", progress._end_lapsed, "retryable=True", "busy=True",
+    "an expired send counts as a try": (
+        "P3", progress._end_expired_effect, "retryable=True", "busy=True",
     ),
-    "a lapsed send is not a delivered one": (
-        "P4", progress._end_lapsed, 'CallFailed("no outcome was recorded", retryable=True)', "None",
+    "an expired send is not a delivered one": (
+        "P4", progress._end_expired_effect, 'CallFailed("no outcome was recorded", retryable=True)', "None",
     ),
-    "a lapsed action keeps its key": (
-        "P8 P10", planning.claim_action_again, "lapsed.key", "lapsed.key + '0'",
+    "an expired action keeps its key": (
+        "P8 P10", planning.claim_action_again, "expired.key", "expired.key + '0'",
     ),
     "a handover clears the unanswered messages": (
         "P6", modes.hand_over, "= (None, None)", "= (control.turn, None)",
@@ -163,7 +163,8 @@ MUTATIONS = {
         "P12", unseen.count_refusal, "change.control.refusals >= MAX_REFUSALS", "False",
     ),
     "a person is told of an undelivered outcome": (
-        "P8", segment_dispatcher._record_failure, 'modes.ask_for_follow_up(change, "outcome_not_delivered")', "pass",
+        "P8", segment_dispatcher._record_failure,
+        "modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED)", "pass",
     ),
     "a timer is followed by a check": (
         "P12", relay._check_timers, "started_at=commits", "started_at=()",
@@ -197,6 +198,9 @@ MUTATIONS = {
     ),
     "a send in doubt is called unknown": (
         "P13", sends.record_failure, '"unknown" if unknown else "failed"', '"failed"',
+    ),
+    "a late result replaces an owed doubt": (
+        "P1 P5", unseen.with_owed, "change.control.late_results.items()", "()",
     ),
     "a late result is recorded": (
         "P13", action_runs.record_late, 'status == "unknown"', "True",

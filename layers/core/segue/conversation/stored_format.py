@@ -10,9 +10,9 @@ must not rename or remove a field. Where the code has a clearer name for a field
 A name that ends in `_at`, `_until` or `since` is a time, in Unix milliseconds.
 """
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from segue.contracts.agent import ActionCall
 from segue.contracts.api import Mode
@@ -61,8 +61,10 @@ class Handover(Stored, frozen=True):
     active_at: int
     # The customer's messages that wait for a person.
     unanswered: int = 0
-    # True if the bot handed over. The customer has then been told to expect a person.
-    by_bot: bool = False
+    # True if the bot handed over. The customer has then been told to expect a person. 0.1.0 left it out.
+    by_bot: bool | None = None
+    # True if it was listed for more than one reason. `reason` is then the one that matters most.
+    several_reasons: Annotated[bool, SPARSE] = False
 
 
 class Tries(Stored, frozen=True):
@@ -88,6 +90,8 @@ class Notice(Stored, frozen=True):
     position: int
     due_at: int
     tries: Tries | None = None
+    # The idempotency key of the run whose late success it tells.
+    confirms: str | None = None
 
 
 class Timer(Stored, frozen=True):
@@ -129,11 +133,12 @@ class Control(Stored):
     tries: Tries | None = None
     # When the reply's next step may begin.
     due_at: int = 0
-    # `rules.unseen` explains these four.
+    # `rules.unseen` explains these five.
     refusals: int = 0
     question_seen: bool = True
     question_is_last: Annotated[bool, SPARSE] = False
     maybe_delivered: MaybeDelivered | None = None
+    late_results: Annotated[dict[str, ActionStatus], SPARSE] = Field(default_factory=dict)
     # How many replies in a row were the fallback text.
     fallbacks: Annotated[int, SPARSE] = 0
     turn: OpenTurn | None = None
@@ -146,6 +151,15 @@ class Control(Stored):
     handover_reason: str | None = Field(default=None, alias="handoff")
     # Set while the conversation is on the handover list.
     handover: Handover | None = None
+
+    @model_validator(mode="after")
+    def _complete_old_handover(self) -> Self:
+        """0.1.0 did not store who handed over, or a count. The times show only whether any message is unanswered."""
+        if (old := self.handover) and old.by_bot is None:
+            by_bot = old.reason in ("customer_request", "flow", "agent")
+            waits = self.active_at > old.active_at or (by_bot and not old.operator)
+            self.handover = old.evolve(by_bot=by_bot, unanswered=int(waits))
+        return self
 
     @property
     def own_channel(self) -> str | None:
@@ -172,6 +186,9 @@ class Control(Stored):
     def next_step_at(self) -> int:
         """A notice waits for the reply."""
         return self.notice.due_at if self.notice and not self.replying else self.due_at
+
+    def forget_run(self, key: str) -> None:
+        self.unconfirmed = {name: run for name, run in self.unconfirmed.items() if run.key != key}
 
 
 class Plan(Stored):

@@ -63,7 +63,7 @@ def refuse_action(change: Change, draft: Draft) -> None:
     # What the flow said on its way to the action may promise that action.
     segments = [*of_kind("outcome", draft.segments), refusal]
     dialogue = _without_task(draft.dialogue or change.dialogue)
-    plan_reply(change, Draft(segments, dialogue, handover_reason=action_runs.FOLLOW_UP_REASON))
+    plan_reply(change, Draft(segments, dialogue, handover_reason=modes.ACTION_UNKNOWN))
 
 
 def claim_action(change: Change, draft: Draft, call: ActionCall) -> Act:
@@ -76,12 +76,13 @@ def claim_action(change: Change, draft: Draft, call: ActionCall) -> Act:
     _save_state(change, draft)
     _save_plan(change, segments)
     control.turn = control.turn.evolve(unanswered_from=left[0] if left else change.position, after_action=True)
-    control.attempts = 0
+    # The plan now holds the late results that it needs, and one of their keys may be used again.
+    control.attempts, control.late_results = 0, {}
     return _attempt(change, call, action_runs.idempotency_key(change, call))
 
 
-def claim_action_again(change: Change, lapsed: Effect) -> Act:
-    return _attempt(change, action_runs.emit(change, lapsed, "unknown"), lapsed.key)
+def claim_action_again(change: Change, expired: Effect) -> Act:
+    return _attempt(change, action_runs.emit(change, expired, "unknown"), expired.key)
 
 
 def settle_action(change: Change, effect: Effect, status: ActionStatus, draft: Draft | None) -> None:
@@ -95,14 +96,15 @@ def settle_action(change: Change, effect: Effect, status: ActionStatus, draft: D
     if not effects.release(change, effect):
         action_runs.record_late(change, effect, status)
         return
-    action_runs.record(change, effect, status)
+    status = action_runs.record(change, effect, status)
     if draft:
         _save_state(change, draft)
-        _save_plan(change, change.undelivered + draft.segments)
+        earlier, told = change.undelivered, draft.segments
     else:
         change.save_dialogue(_without_task(change.dialogue))
         text = phrases.wording(change, phrases.DONE if status == "succeeded" else phrases.UNKNOWN_OUTCOME)
-        change.save_plan([*unseen.owed_outcomes(change), Segment(text=text, kind="outcome")])
+        earlier, told = unseen.owed_outcomes(change), [Segment(text=text, kind="outcome")]
+    _save_plan(change, earlier + (unseen.named_as_doubt(effect.key, told) if status == "unknown" else told))
 
 
 def _without_task(dialogue: DialogueState) -> DialogueState:

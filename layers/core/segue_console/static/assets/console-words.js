@@ -52,6 +52,7 @@ const en = {
   choose: "Choose a conversation",
   chooseHint: "Customers who need a person appear in the list, longest waiting first.",
   unknown: "This customer has not written yet.",
+  noConversation: "Not sent: no customer has written under this id. Try again",
   back: "Back",
   takeOver: "Take over",
   handBack: "Hand back",
@@ -59,6 +60,7 @@ const en = {
   now: "now",
   reasons: {
     customer_request: "Asked for a person",
+    back_to_bot: "Asked for the bot",
     flow: "Passed on by a flow",
     agent: "Passed on by the agent",
     api: "Set through the API",
@@ -141,6 +143,7 @@ const zh = {
   choose: "请选择一个对话",
   chooseHint: "需要人工的顾客会出现在列表中，等待最久的排在最前。",
   unknown: "这位顾客还没有发过消息。",
+  noConversation: "未发送：还没有顾客用这个 ID 发过消息。点击重试",
   back: "返回",
   takeOver: "接管",
   handBack: "交还机器人",
@@ -160,6 +163,7 @@ const zh = {
     action_unknown: "请核实操作是否成功",
     outcome_not_delivered: "办理结果未送达顾客",
     late_result: "已收到结果",
+    back_to_bot: "顾客要求返回机器人",
   },
   notes: {
     HUMAN_ACTIVE: "转人工",
