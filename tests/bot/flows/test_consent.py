@@ -155,3 +155,9 @@ def test_no_message_starts_an_internal_flow(keys):
     assert chat.send([StartFlow("hidden"), ORDER]) == ["Sorry, I didn't understand that."]
     assert chat.send(Clarify(("hidden", "track"))) == ["Do you mean “track”?"]
     assert "hidden" not in chat.after(Cancel(), card("111111")).segments[-1].options
+
+
+@pytest.mark.parametrize(("shown", "paid"), [("111111", 1), ("222222", 0)])
+def test_a_yes_that_comes_with_another_orders_card_pays_nothing(shown, paid):
+    chat = Chat().after(REFUND, ORDER, REASON, [YES, card(shown)])
+    assert len(chat.writes) == paid

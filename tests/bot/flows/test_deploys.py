@@ -134,3 +134,9 @@ def test_a_request_that_has_written_is_not_offered_again():
     chat = lapsed(Chat(refund=flow(do("pay"), say("Paid."), ASK_REASON)).after(REFUND))
     assert chat.send(Courtesy("acknowledgement"))[0] == f"{LAPSED} What was already submitted still stands."
     assert chat.dialogue.offered_flows == ()
+
+
+def test_starting_a_lapsed_request_again_is_no_consent_to_its_action():
+    chat = lapsed(Chat(stop=flow(do("pay"), confirm=True)).after(StartFlow("stop"))).after(CannotHandle())
+    assert "go ahead" in chat.send(StartFlow("stop", chosen=True))[-1]
+    assert chat.writes == []

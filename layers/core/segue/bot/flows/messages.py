@@ -171,6 +171,9 @@ def _unused(runner: Runner, reply: Reply, commands: list[Command], message: User
     is_yes_or_no = reply.dialogue.offered_person or lapses.is_offer_open(runner.catalog, reply.dialogue)
     if reply.seen.offer and is_yes_or_no and remark in _DECLINES_OFFER:
         return _dismiss(runner, reply, "offer_declined"), None
+    if reply.seen.offer and reply.task and reply.dialogue.offered_articles and remark == CannotHandle():
+        # The customer has passed over the articles, and may be answering the task's question. It is asked again.
+        return _dismiss(runner, reply, "offer_declined"), None
     if reply.seen.offer and remark not in _KEEPS_OFFER:
         return reply.without_offers(), remark
     if isinstance(remark, CannotHandle) and not question_seen(runner.catalog, reply):

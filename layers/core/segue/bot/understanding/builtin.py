@@ -203,7 +203,8 @@ class Understanding:
             if others := self._other_flows(flows, situation):
                 return self._switch(others, message, situation)
             if message_kinds.says_nothing_but_questions(message):
-                return self._side_question((), message, situation) or [CannotHandle(problem="questioned")]
+                unanswered = replace(self._not_understood(message), problem="questioned")
+                return self._side_question((), message, situation) or [unanswered]
             if flows and set(message.topic) <= set(flow.name.words):
                 return [Repeat()]
         corrected = free_text.read_correction(flow, message, situation) if has_cue("meant", message.words) else {}

@@ -1,7 +1,8 @@
 """The set phrases of every language, from the files in phrases/.
 
 In a file, `phrases` lists by kind what may make up a whole message. `cues` are regular expressions, searched for in a
-message's words. `numbers` and `ordinals` are words for a position in a list. `common` words say little about a topic,
+message's words. `<openers>` in a cue stands for any of the `openers`, such as "um" or "by the way".
+`numbers` and `ordinals` are words for a position in a list. `common` words say little about a topic,
 and the words in `beside_value` do not change the meaning of a value that they stand beside.
 """
 
@@ -88,7 +89,13 @@ def _read_phrases(words: list[str]) -> tuple[set[str], list[str]]:
 
 @cache
 def _cue(name: str) -> re.Pattern[str]:
-    return re.compile("|".join(cue for language in _LANGUAGES for cue in language["cues"][name]))
+    return re.compile(
+        "|".join(
+            cue.replace("<openers>", f"(?:(?:{'|'.join(language['openers'])})(?: |(?<![a-z])))*")
+            for language in _LANGUAGES
+            for cue in language["cues"][name]
+        )
+    )
 
 
 def joined(words: list[str]) -> str:
