@@ -281,3 +281,52 @@ a message straight after the yes:
   - [return an item, "AB1234", "torn", ["是的", "不好意思"], {wrote: 0}]
   - [return an item, "AB1234", "torn", ["是的", "撤回，谢谢"], {wrote: 0}]
   - [[renew my pass, renew my pass], {wrote: 1}]
+
+a code that is refused or called wrong:
+  - [return an item, "do not touch AB1234", {code: null}]
+  - [return an item, "别动AB1234", {code: null}]
+  - [return an item, "AB1234 is okay, I mean the other one", {code: null}]
+  - [return an item, "AB1234 never arrived", {code: AB1234}]
+  - [return an item, "I don't have it", {code: null, says: cancel}]
+  - [make a gift card, "25", "jo@shop.example.org is no longer mine", {inbox: null}]
+  - [return an item, "AB1234", "I typed the wrong one", {code: null, why: null}]
+  - [return an item, "AB1234", "hm that isn't the right order", {code: null, why: null}]
+  - [return an item, "AB1234", "号码输错了", {code: null, why: null}]
+  - [return an item, "AB1234", "you sent the wrong order", {code: AB1234, why: you sent the wrong order}]
+
+talk in place of an address or a name:
+  - [update my street, "the same as last time", {street: null}]
+  - [update my street, "I'm on the bus right now", {street: null}]
+  - [update my street, "我在开会", {street: null}]
+  - [update my street, "可以填公司不", {street: null}]
+  - [update my street, "the old mill, york", {street: "the old mill, york"}]
+  - [pay someone, "40 dollars", {payee: null}]
+  - [pay someone, "delete that", {payee: null}]
+  - [pay someone, "Will", {payee: Will}]
+  - [pay someone, "to my brother Omar", {payee: Omar}]
+  - [return an item, "AB1234", "who collects it", {why: null}]
+  - [return an item, "AB1234", "可不可以换一件", {why: null}]
+  - [return an item, "AB1234", "what arrived was broken", {why: what arrived was broken}]
+  - [return an item, "AB1234", "不知道怎么装", {why: 不知道怎么装}]
+
+a correction with no punctuation:
+  - [pay someone, "Maria", "9", "no 12", {credit: 12, sure: null}]
+  - [pay someone, "Maria", "9", "yeah but 12", {credit: 12, wrote: 0}]
+  - [pay someone, "Maria", "9", "nah pay it to Lena", {payee: Lena, sure: null}]
+  - [pay someone, "Maria", "9", "not Maria, Lena", {payee: Lena, sure: null}]
+  - [update my street, "7 Mill Lane", "nope its 71 Mill Lane", {street: 71 Mill Lane}]
+  - [update my street, "7 Mill Lane", "actually it's number 9", {street: null, flow: street}]
+  - [update my street, "7 Mill Lane", "no leave things alone", {flow: null, wrote: 0}]
+
+two things in one message:
+  - ["add credit and then buy candles", {flow: credit}]
+  - ["add credit and then buy candles", "5", "no", {flow: candles}]
+  - [return an item, "cancel this and add credit", "5", "no", {flow: null}]
+  - [return an item, "forget it I'll keep them", {flow: null}]
+  - [return an item, "never mind, it's AB1234", {code: AB1234}]
+
+other words for a value:
+  - [rent bikes, "2", "none", {locks: 0}]
+  - [book a ferry, "sailing from Bari", {port_out: Bari}]
+  - [pick a plan, "operator please", {plan: Operator}]
+  - [pick a scarf, "pink-ish", {shade: null}]

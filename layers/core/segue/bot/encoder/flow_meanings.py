@@ -56,6 +56,11 @@ class FlowMeanings:
         [vector] = self.encoder.encode_messages([text])
         return (_nearness(self.vectors @ vector) @ self.weights).tolist(), (self.centres @ vector).tolist()
 
+    def nearest(self, text: str) -> float:
+        """The cosine between the text and the nearest text of any flow."""
+        [vector] = self.encoder.encode_messages([text])
+        return float((self.vectors @ vector).max())
+
 
 def _nearness(cosines: Vectors) -> Vectors:
     """0 for unrelated texts and 1 for the same text. It overwrites `cosines`, which can be large."""

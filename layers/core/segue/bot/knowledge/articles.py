@@ -37,3 +37,5 @@ class Found:
     articles: tuple[Article, ...] = ()
     # True if the first one is good enough, and far enough ahead, to be quoted without asking.
     sure: bool = False
+    # The cosine between the text and the nearest part of the first one. It is 0 with no encoder.
+    nearness: float = 0

@@ -14,6 +14,7 @@ when the best article scores high and is well ahead. docs/help-centre.md says wh
 import heapq
 import json
 import math
+import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Self
@@ -45,6 +46,8 @@ WORDS_ALONE_BAR, WORDS_ALONE_BAR_PER_DOUBLING = 0.1, 0.028
 SURE_MARGIN, SURE_LEAD = 0.17, 0.08
 
 _TITLE = -1
+# A heading may hold several questions, and each is encoded by itself.
+_QUESTION = re.compile(r"[^?？\s][^?？]*[?？]?")
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,8 @@ class HelpCentre:
         best, bar = heapq.nlargest(MAX_FOUND, range(len(scores)), key=scores.__getitem__), self._bar(text)
         top, second = [*(scores[number] for number in best), 0.0][:2]
         articles = (self._article(number, question, cosines) for number in best if scores[number] >= bar)
-        return Found(tuple(articles), sure=top >= bar + SURE_MARGIN and top >= second + SURE_LEAD)
+        sure = top >= bar + SURE_MARGIN and top >= second + SURE_LEAD
+        return Found(tuple(articles), sure, nearness=max(cosines[best[0]].values()) if cosines else 0)
 
     def article(self, path: str, question: str = "") -> Article | None:
         """The article with its best passage for the question, or else its opening. None if there is no such path."""
@@ -160,6 +164,6 @@ def _to_encode(document: Document, depth: int) -> list[tuple[int, str]]:
     openings: dict[str, int] = {}
     for number, passage in enumerate(document.passages):
         openings.setdefault(passage.heading, number)
-    headings = [(number, heading) for heading, number in openings.items() if heading]
+    headings = [(number, part) for heading, number in openings.items() for part in _QUESTION.findall(heading)]
     passages = [f"{heading or document.title}. {text}" for heading, text in document.passages[:depth]]
     return [(_TITLE, document.title), *headings[: depth * HEADINGS_PER_ENCODED_PASSAGE], *enumerate(passages)]

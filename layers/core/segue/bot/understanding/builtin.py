@@ -19,8 +19,9 @@ from segue.bot.commands import (
     SetSlot,
     Situation,
     StartFlow,
+    Value,
 )
-from segue.bot.grammar import FlowConfig
+from segue.bot.grammar import FlowConfig, Slot
 from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.understanding import free_text, message_kinds, offered
 from segue.bot.understanding.flow_words import FlowWords, stems
@@ -127,15 +128,36 @@ class Understanding:
         if message_kinds.negates_cancel(message) and not (slot and slot.type == "boolean" and flow.puts_a_stop):
             rest = message_kinds.together([each for each in clauses(message.text) if not each.refused])
             return self._in_task(flow, rest, situation) if rest.rest else _ACKNOWLEDGED
+        asks_yes_or_no = asking == GO_AHEAD or bool(slot and slot.type == "boolean")
+        message = message_kinds.with_no_apart(message) if asks_yes_or_no else message
         filling = extract(flow, message, situation)
+        if commands := self._stop_and_go_on(message, filling, situation):
+            return commands
         if not filling.values and is_waiting(message, flow.label_words):
             return [Courtesy("wait")]
-        if asking and (asking == GO_AHEAD or (slot and slot.type == "boolean")):
+        if asking and asks_yes_or_no:
             return self._answer_yes_no(flow, asking, message, filling, situation)
         if asking and slot and takes_any_text(slot):
             return self._answer_freely(flow, asking, message, filling, situation)
-        if situation.unclear and not filling.values and situation.question_seen:
-            filling = self._completed(flow, message, situation) or filling
+        return self._answer_typed(flow, message, filling, situation)
+
+    def _stop_and_go_on(self, message: Utterance, filling: Filling, situation: Situation) -> list[Command]:
+        """ "Cancel this and show my contacts" ends the task. "Never mind, it's 654321" does not."""
+        if not (rest := message_kinds.after_stop(message.text)):
+            return []
+        read = self.requests.read(rest, Situation(locale=situation.locale))
+        wanted: list[Command] = [each for each in read if isinstance(each, StartFlow | SetSlot | Quote)]
+        return [Cancel(), *wanted] if wanted or not filling.values else []
+
+    def _answer_typed(
+        self, flow: FlowWords, message: Utterance, filling: Filling, situation: Situation
+    ) -> list[Command]:
+        if situation.asking and situation.question_seen and not filling.values:
+            if (value := _in_other_words(flow.slots[situation.asking], message)) is not None:
+                return [SetSlot(situation.asking, value)]
+            if message_kinds.declines_to_answer(message) and not message_kinds.is_question(message):
+                return [CannotHandle(problem="declined")]
+            filling = (situation.unclear and self._completed(flow, message, situation)) or filling
         return self._values_or_request(flow, message, filling, situation)
 
     def _completed(self, flow: FlowWords, message: Utterance, situation: Situation) -> Filling | None:
@@ -165,7 +187,7 @@ class Understanding:
             return self._values_or_request(flow, message, filling, situation)
         if answer:
             return [SetSlot(asking, True)]
-        if message_kinds.corrects(message) or _holds_number_or_name(filling.rest):
+        if message_kinds.corrects(message) or _brings_a_value(filling.rest):
             # This "no" brings a new value that could not be read. It does not end the task.
             return [CannotHandle(problem="unclear_correction")]
         others = self._other_flows(self.requests.worded_as_request(message), situation)
@@ -266,7 +288,19 @@ class Understanding:
         return CannotHandle("no_relevant_answer" if was_searched else None)
 
 
-def _holds_number_or_name(message: Utterance) -> bool:
+def _in_other_words(slot: Slot, message: Utterance) -> Value | None:
+    """The 0 of "none", or the choice "no" for "nope"."""
+    if slot.type == "integer" and has_cue("nothing", message.words):
+        return coerce(slot, 0)
+    said = read_yes_no(message, okay_is_yes=False) if slot.choices and message.is_bare else None
+    meant = [choice for choice in slot.choices if said is not None and read_yes_no(Utterance(choice)) is said]
+    return meant[0] if len(meant) == 1 else None
+
+
+def _brings_a_value(message: Utterance) -> bool:
+    """True if a "no" comes with a number or a name, or says that something is incorrect and then more."""
+    if message.topic and has_cue("wrong", clauses(message.text)[0].words):
+        return True
     names = [word for word in message.text.split()[1:] if word.istitle() and Utterance(word).topic]
     return bool(names) or any(map(str.isdigit, message.rest))
 
@@ -301,4 +335,4 @@ def _is_about_other_slots(
     # A bare number may well be a postcode or a name on a form, but it is no reason for anything.
     restated = all(filled.get(name) == value for name, value in filling.values.items())
     signed = rest.kinds & {"correction", "apology", "no", "yes"} or rest.topic or restated
-    return bool(signed) or free_text.asks_why(flow, asking, situation)
+    return bool(signed) or not message.text.strip().isdigit() or free_text.asks_why(flow, asking, situation)

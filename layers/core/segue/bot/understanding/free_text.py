@@ -23,6 +23,9 @@ MAX_NAME_MESSAGE = 200
 _NAME = rf"(?:[A-ZÀ-Þ][\w'’.-]*+(?: [A-ZÀ-Þ][\w'’.-]*+){{0,2}}|[a-zà-ÿ][\w'’-]*+|{CHINESE}{{2,4}}?)"
 _CLAUSE_END = r"(?=\s*(?:[,.;!?，。；！？]|$))"
 _IT_IS = r"(?:(?:it['’]?s|it is|that['’]?s|that would be) |是)"
+_IN_ADDRESS = {"the", "a", "of", "at", "in", "on", "to", "and", "my"}
+_ALSO_NAMES = {"Will", "May"}
+_BEFORE_NAME = r"(?:(?:his|her|their) name is |call (?:him|her|them) |(?:to |for )?my [a-z]+ (?-i:(?=[A-Z])))"
 _POLITE_END = re.compile(r"(?:[,， ]*(?:\bplease|\bthanks|\bthank you|谢谢))*[ .!。！]*$", re.IGNORECASE)
 
 
@@ -53,8 +56,7 @@ def read_answer(
     flow: FlowWords, name: str, message: Utterance, situation: Situation
 ) -> tuple[Value | None, str | None]:
     """The value that the message gives to the slot whose question is open, or else why it gives none."""
-    asks_for_fact = has_cue("fact", flow.labels[name]) and not asks_why(flow, name, situation)
-    if message_kinds.declines_to_answer(message) or (asks_for_fact and has_cue("speaker_denies", message.words)):
+    if message_kinds.declines_to_answer(message):
         return None, "declined"
     if message_kinds.says_nothing_but_questions(message) and not asks_for_a_question(flow, name, situation):
         return None, "questioned"
@@ -64,6 +66,8 @@ def read_answer(
         text = find_names(flow, message, asked=name).get(name) or _POLITE_END.sub("", text)
         if not _is_plain_name(flow, text):
             return None, "unexplained"
+    elif has_cue("fact", flow.labels[name]) and not asks_why(flow, name, situation) and _is_talk(text):
+        return None, "unexplained"
     value = coerce(flow.slots[name], text)
     return value, None if value else "invalid"
 
@@ -86,6 +90,12 @@ def read_correction(flow: FlowWords, message: Utterance, situation: Situation) -
     assert situation.task
     slots = situation.task.slots
     candidates = [name for name in situation.answered if takes_any_text(flow.slots[name]) and name in slots]
+    parts = message_kinds.clauses(message.text)
+    refused = parts[0].refused if len(parts) == 2 else None
+    for name in candidates:
+        if refused and refused.words == split_words(str(slots[name])):
+            # "Not John, Jane."
+            return {name: read_answer(flow, name, Utterance(parts[1].text), situation)[0]}
     if not candidates or not (brought := message_kinds.new_value(message.text)):
         return {}
     text, announced = brought
@@ -102,9 +112,20 @@ def read_correction(flow: FlowWords, message: Utterance, situation: Situation) -
         is_value = (
             not message_kinds.is_question(new) and not has_cue("against", new.words) and new.words[0] not in COMMON
         )
+        # A shorter text may be only the part that was wrong: "no, it's number 14".
+        is_value = is_value and bool(named or names or len(new.topic) >= len(Utterance(str(slots[meant[0]])).topic))
         return {meant[0]: coerce(flow.slots[meant[0]], text) if is_value else None}
     is_about_words = any(map(str.isalpha, text)) and new.topic
     return {candidates[0]: None} if announced and is_about_words and len(candidates) == 1 else {}
+
+
+def _is_talk(text: str) -> bool:
+    """True for "you already have it". An address or a name has a number, a capital, a place word, or no verb."""
+    said = Utterance(text)
+    has_name = text.istitle() or any(word.istitle() and Utterance(word).topic for word in text.split()[1:])
+    if has_name or any(map(str.isdigit, text)) or has_cue("place", said.words):
+        return False
+    return bool(said.kinds) or any(word in COMMON and word not in _IN_ADDRESS for word in said.words)
 
 
 def _without_lead_in(flow: FlowWords, name: str, text: str) -> str:
@@ -113,7 +134,8 @@ def _without_lead_in(flow: FlowWords, name: str, text: str) -> str:
     lead_in = rf"(?:(?:my|the|our) (?:new )?|我?的?新?){label}\s*(?:is\b|是|改成|改为|[:：])[ :：]*"
     if flow.marks[name]:
         before = "|".join(re.escape(mark.before) + " " * mark.before.isascii() for mark in flow.marks[name])
-        lead_in += f"|{_IT_IS}?(?:for |{before})|{_IT_IS}"
+        verbs = "|".join(map(re.escape, sorted(flow.vocabulary)))
+        lead_in += f"|{_BEFORE_NAME}|{_IT_IS}?(?:(?:{verbs})(?: it)? ?)?(?:for |{before})|{_IT_IS}"
     found = re.match(lead_in, simplified(text), re.IGNORECASE)
     return text[found.end() :] or text if found else text
 
@@ -146,6 +168,10 @@ def _names_at(flow: FlowWords, message: Utterance, before: str, after: str, *, i
 
 def _is_plain_name(flow: FlowWords, text: str) -> bool:
     words = Utterance(text)
+    if text in _ALSO_NAMES:
+        return True
+    if re.search(r"[\d@]", text):
+        return False
     if (
         not words.topic
         or len(words.words) > 5

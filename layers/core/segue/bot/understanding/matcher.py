@@ -138,6 +138,11 @@ class Matcher:
         """For a text that nothing else answers: the flows to ask "Did you mean" about. Never start one unasked."""
         return self._above_bar(text, -NEAR_MISS)
 
+    def nearness(self, text: str) -> float:
+        """The cosine between the text and the nearest example. It is 1 with no encoder."""
+        plain = self._plain(text)
+        return self.meanings.nearest(plain) if self.meanings and plain else 1
+
     def _above_bar(self, text: str, margin: float) -> tuple[str, ...]:
         if not (best := self._best(text, MAX_OFFERED + 1)):
             return ()

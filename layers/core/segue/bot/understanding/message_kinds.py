@@ -25,6 +25,13 @@ _NEW_VALUE = re.compile(
     |应该是|其实是|我是说|我说的是|改成|改为|改到|换成)[ :：,，]*""",
     re.IGNORECASE | re.VERBOSE,
 )
+_AND_THEN = re.compile(r",? (?:and then|then|and) |[，,]?然后", re.IGNORECASE)
+_STOP_FIRST = re.compile(
+    r"(?:(?:no|ok|oh|actually)\W+)*"
+    r"(?:forget (?:it|that)|never ?mind(?! the)|(?:cancel|stop) (?:this|that|it),? and)\W+",
+    re.IGNORECASE,
+)
+_NO_FIRST = re.compile(r"\s*(?:no|nope|nah) (?=\d|\S+ \S)", re.IGNORECASE)
 _IT_IS = re.compile(r"(?:it is|it['’]?s|是)[ :：]*", re.IGNORECASE)
 
 
@@ -80,12 +87,36 @@ def declines_to_answer(message: Utterance) -> bool:
 
 def corrects(message: Utterance) -> bool:
     """True if the message says that something given earlier was wrong."""
-    return "correction" in message.kinds or has_cue("mistake", message.words)
+    return "correction" in message.kinds or has_cue("mistake", message.words) or has_cue("wrong_code", message.words)
 
 
 def negates_cancel(message: Utterance) -> bool:
     """True for "don't cancel" and "别停", where the word for stopping must not be obeyed."""
     return any(clause.refused and "cancel" in clause.refused.kinds for clause in clauses(message.text))
+
+
+def two_parts(text: str) -> tuple[Utterance, Utterance] | None:
+    """A message that may hold two requests, as the one that can wait and the one that goes first."""
+    parts = clauses(text)
+    if cut := next((at for at, clause in enumerate(parts) if at and has_cue("also", clause.words)), None):
+        return together(parts[:cut]), together(parts[cut:])
+    if len(halves := _AND_THEN.split(text, maxsplit=1)) == 2:
+        return Utterance(halves[1]), Utterance(halves[0])
+    return None
+
+
+def after_stop(text: str) -> Utterance | None:
+    """What follows the "forget it" or "cancel this and" with which a message begins, if it does."""
+    found = _STOP_FIRST.match(text)
+    return Utterance(text[found.end() :]) if found else None
+
+
+def with_no_apart(message: Utterance) -> Utterance:
+    """Adds the comma that "no make it 30" lacks. "No problem" and "no idea" need none."""
+    found = _NO_FIRST.match(message.text)
+    if not found or "yes" in message.kinds or "no" not in Utterance(" ".join(message.words[:2])).kinds:
+        return message
+    return message if message.is_bare else Utterance(f"no, {message.text[found.end() :]}")
 
 
 def new_value(text: str) -> tuple[str, bool] | None:

@@ -19,6 +19,7 @@ _NUMBER = re.compile(
     rf"(?:{_POLITE} ?)*?(?P<noun>(?:option|number|choice|选项) ?)?(?P<number>\d\d?|{'|'.join(NUMBERS)})"
 )
 _END = re.compile(rf"(?P<noun> ?(?:one|option|choice|[个项种条款]))?(?: ?{_POLITE})*")
+_PLEASE = {"please", "pls", "plz", "thanks", "请", "吧"}
 _MAX_WORDS = 12
 
 
@@ -30,6 +31,7 @@ def picked_option(message: Utterance, options: list[str], slot: Slot | None, *, 
     for same in (
         lambda label: label.strip() == message.text.strip(),
         lambda label: split_words(label) == message.words,
+        lambda label: split_words(label) == [word for word in message.words if word not in _PLEASE],
     ):
         matches = [index for index, label in enumerate(options) if same(label)]
         if len(matches) == 1 and (message.text.strip() == options[matches[0]].strip() or not _is_doubted(message)):

@@ -4,16 +4,24 @@ from collections.abc import Callable
 from itertools import islice
 
 from segue.bot.commands import Clarify, Command, Courtesy, OfferArticles, Quote, SetSlot, Situation, StartFlow
+from segue.bot.knowledge.articles import Found
 from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.understanding import free_text
 from segue.bot.understanding.flow_words import FlowWords, stems
 from segue.bot.understanding.matcher import MAX_OFFERED, Matcher
-from segue.bot.understanding.message_kinds import Clause, clauses, is_question, together
+from segue.bot.understanding.message_kinds import Clause, clauses, together, two_parts
 from segue.bot.understanding.phrasebook import COMMON, Utterance, has_cue
 from segue.bot.understanding.set_phrases import STOPS
 from segue.bot.understanding.slot_extractor import extract, without_mentions
 
 Flows = tuple[str, ...]
+
+# To win, an article must be nearer to the message than any flow's example is, by this much.
+ARTICLE_LEAD = 0.05
+# A question is worded more like an example than like its answer, so there the article may be a little behind.
+QUESTION_LEAD = -0.075
+# But not if the question is this near to an example.
+SAME_MEANING = 0.8
 
 
 class Requests:
@@ -29,24 +37,25 @@ class Requests:
         if both := self._two_requests(message, situation):
             return both
         flows = self.find_flows(message)
-        if not flows and any(map(self.refuses, clauses(message.text))):
+        others = [clause for clause in clauses(message.text) if not self.refuses(clause)]
+        if not flows and len(others) < len(clauses(message.text)) and not any(each.is_request for each in others):
             return [Courtesy("acknowledgement")]
+        if len(others) < len(clauses(message.text)) and not flows:
+            message = together(others)
         if commands := self.flow_or_article(flows, message, situation) or self._uses_of_value(message, situation):
             return commands
         near = self.matcher.near_misses(message.text) if len(message.topic) > 1 else ()
         return [Clarify(near)] if near else []
 
     def flow_or_article(self, flows: Flows, message: Utterance, situation: Situation) -> list[Command]:
-        """A flow wins a tie. An article wins only if it is sure and the flow is not."""
+        """A flow wins a tie, and whenever the message gives it a value."""
         started = self.start(flows, message, situation)
-        is_one_flow = bool(started) and isinstance(started[0], StartFlow)
-        if is_one_flow and (not is_question(message) or self.matcher.match(message.text, clear=True)):
+        if len(started) > 1:
             return started
         found = self.help_centre.search(message.text)
-        if found.sure:
-            return [Quote(found.articles[0], others=found.articles[1:])]
-        only_follows_up = len(flows) == 1 and not is_one_flow
-        return [OfferArticles(found.articles)] if found.articles and (only_follows_up or not started) else started
+        if not found.articles or not self._article_wins(found, started, message):
+            return started
+        return [Quote(found.articles[0], others=found.articles[1:]) if found.sure else OfferArticles(found.articles)]
 
     def start(self, flows: Flows, message: Utterance, situation: Situation) -> list[Command]:
         """Starts the flow with the message's values, or asks which flow is meant."""
@@ -107,17 +116,31 @@ class Requests:
         parts = [clause for clause in clauses(message.text) if clause.topic]
         return stops or (len(parts) == 1 and named and flow_id in self.refuses(parts[0]))
 
+    def _article_wins(self, found: Found, started: list[Command], message: Utterance) -> bool:
+        match started:
+            case [] | [Clarify([_])]:
+                return True
+            case [Clarify()] if found.sure:
+                return True
+        asks = any(clause.is_question and not clause.is_polite_request for clause in clauses(message.text))
+        if asks and found.sure and not self.matcher.match(message.text, clear=True):
+            return True
+        example = self.matcher.nearness(message.text)
+        return found.nearness - example > (QUESTION_LEAD if asks and example < SAME_MEANING else ARTICLE_LEAD)
+
     def _two_requests(self, message: Utterance, situation: Situation) -> list[Command]:
-        """In "I want a refund, and also track my parcel" the second flow starts, and the first waits for it."""
-        parts = clauses(message.text)
-        cut = next((at for at, clause in enumerate(parts) if at and has_cue("also", clause.words)), None)
-        if cut is None or not any(each.is_request or self.matcher.exact(each.text) for each in parts[:cut]):
+        """The flow that is started last goes first, and the other waits for it."""
+        if not (parts := two_parts(message.text)):
             return []
-        halves = together(parts[:cut]), together(parts[cut:])
-        first, second = map(self.find_flows, halves)
-        if len(first) != 1 or len(second) != 1 or first == second:
+        opening = min(parts, key=lambda part: message.text.find(part.text))
+        if not any(each.is_request or self.matcher.exact(each.text) for each in clauses(opening.text)):
             return []
-        return self.start(first, halves[0], situation) + self.start(second, halves[1], situation)
+        waits, leads = map(self.find_flows, parts)
+        if len(waits) != 1 or len(leads) != 1 or waits == leads:
+            return []
+        if opening is parts[1] and not all(self.matcher.match(part.text, clear=True) for part in parts):
+            return []  # A mere "and" often joins the two halves of one request.
+        return self.start(waits, parts[0], situation) + self.start(leads, parts[1], situation)
 
     def _for_set_phrase(self, message: Utterance) -> Flows:
         """A greeting or "cancel" is no request though an example holds it, unless a flow is there for just that."""

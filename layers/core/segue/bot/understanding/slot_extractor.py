@@ -231,7 +231,7 @@ class _Extraction:
     def _one_value(self, name: str, places: list[_Place]) -> tuple[Value | None, str | None]:
         """The slot's value, or else why it gets none. A filled slot whose value is negated is emptied."""
         current = self.filled.get(name)
-        meant = [place for place in places if not place.is_negated]
+        meant = [place for place in places if not (place.is_negated or self._is_forbidden(place))]
         if not meant:
             return None, None if all(place.mentions[name].value == current for place in places) else "negated"
         # "Change 111111 to 222222" names the old value too.
@@ -240,7 +240,7 @@ class _Extraction:
         differs = [place for place in earlier if place.mentions[name].value != mention.value]
         if differs and not Utterance(self.message.text[differs[-1].end : last.start]).kinds & _CHANGES:
             return None, "several"
-        if any(each.start > last.end and each.is_bare and each.kinds & _SECOND_THOUGHTS for each in self.clauses):
+        if any(each.start > last.end and _has_second_thoughts(each) for each in self.clauses):
             return None, "doubted"
         if last.clause.is_question and not (self.starts_flow or last.clause.is_polite_request):
             return None, "questioned"
@@ -248,9 +248,16 @@ class _Extraction:
             return None, "unexplained"
         return mention.value, mention.problem
 
+    def _is_forbidden(self, place: _Place) -> bool:
+        """True for "don't refund 111111". In a flow that stops things, "don't mail me at ..." asks for just that."""
+        before = place.near[0]
+        return has_cue("prohibition", before) and bool(stems(before) & self.flow.actions or not self.flow.puts_a_stop)
+
     def _is_accounted_for(self, name: str, place: _Place) -> bool:
         slot, others = self.flow.slots[name], place.others
-        if (slot.pattern and place.end - place.start >= 4) or slot.type in ("email", "phone") or is_free_text(slot):
+        if slot.type in ("email", "phone") or "@" in self.message.text[place.start : place.end]:
+            return "unsure" not in others.kinds and not has_cue("out_of_use", place.near[1])
+        if (slot.pattern and place.end - place.start >= 4) or is_free_text(slot):
             return "unsure" not in others.kinds
         allowed = _HARMLESS | ({"no", "wait"} if "correction" in others.kinds else set())
         # "Not red but blue" is a clause with two mentions, and the "not" belongs to the first.
@@ -264,13 +271,16 @@ class _Extraction:
         unknown = [word for word in unknown if not any(_same_word(word, label) for label in self.flow.label_words)]
         if slot.when == "past" or self.starts_flow:
             unknown = [word for word in unknown if word not in COMMON]
-        return not unknown or self._may_leave(slot, place, unknown)
+        return not unknown or self._may_leave(name, place, unknown)
 
-    def _may_leave(self, slot: Slot, place: _Place, unknown: list[str]) -> bool:
+    def _may_leave(self, name: str, place: _Place, unknown: list[str]) -> bool:
         """Whether these words, which nothing accounts for, still leave the value's meaning plain."""
+        slot = self.flow.slots[name]
         size = len(unknown) - count_chinese("".join(unknown)) / 2
         if has_value_words(" ".join(unknown)) or stems(unknown) & self.flow.choice_words:
             return False
+        if size <= 1 and self._is_marked(name, place) and not is_plain_number(slot):
+            return True
         if self.starts_flow:
             is_the_request = bool(stems(place.others.topic) & self.flow.vocabulary)
             return is_the_request and slot.type not in ("number", "integer") and size <= _UNKNOWN_IN_REQUEST
@@ -289,12 +299,20 @@ class _Extraction:
 
     def _called_wrong(self) -> dict[str, Value | None]:
         """Empties the slot that "that's the wrong address" names, so that it is asked again."""
+        if has_cue("wrong_code", self.message.words):
+            codes = [name for name in self.situation.answered if name in self.filled and self.flow.slots[name].pattern]
+            if len(codes) == 1:
+                return {codes[0]: None}
         if not self.filled or not (corrects(self.message) or has_cue("wrong", self.message.words)):
             return {}
         named = [
             name for name in self.flow.slots if name in self.filled and self.flow.is_named(name, self.message.words)
         ]
         return {name: None for name in named if set(self.message.topic) <= {*self.flow.labels[name], *BESIDE_VALUE}}
+
+
+def _has_second_thoughts(clause: Clause) -> bool:
+    return bool(clause.is_bare and clause.kinds & _SECOND_THOUGHTS) or has_cue("another", clause.words)
 
 
 def _blanked(text: str, places: list[_Place]) -> str:

@@ -20,7 +20,7 @@ _CODE = re.compile(r"(?<![A-Za-z0-9-])(?=[A-Za-z-]*[0-9])[A-Za-z0-9-]+")
 # The digits in a link or in 138****1234 are no value of their own.
 _OPAQUE = re.compile(r"(?:https?://|www\.)[!-~]+|(?<![0-9])[0-9]++\*{2,}+[0-9]+")
 # A choice does not begin or end inside a word or a number.
-_EDGE = r"(?!(?<=[a-z0-9'’])[a-z0-9]|(?<=[a-z])['’][a-z]|(?<=[0-9])\.[0-9]|(?<=[0-9]\.)[0-9])"
+_EDGE = r"(?!(?<=[a-z0-9'’])[a-z0-9]|(?<=[a-z])['’-][a-z]|(?<=[a-z]-)[a-z]|(?<=[0-9])\.[0-9]|(?<=[0-9]\.)[0-9])"
 
 
 def is_free_text(slot: Slot) -> bool:
