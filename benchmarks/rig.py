@@ -15,7 +15,7 @@ from uv import find_uv_bin
 from segue_cli import layers
 from segue_cli.bot.loading import load_bot
 from segue_cli.local.layout import sealed_environment
-from segue_cli.project import ROOT
+from segue_cli.project import CORE_LOCK, ROOT
 from tests.support.peer import Peer
 
 Row = dict[str, float]
@@ -32,10 +32,10 @@ class Rig:
     def __init__(self, python: str, folder: Path) -> None:
         self.python, self.folder = python, folder
         self._target = layers.Target(python, "x86_64" if platform.machine() == "x86_64" else "arm64")
-        layers.write_core(folder / "core", self._target)
+        layers.write_core(folder / "core", ROOT / CORE_LOCK, self._target)
 
     def build_bot(self, name: str, source: Path, language: str | None = None) -> None:
-        layers.write_bot(load_bot(source, language), self.folder / name, self._target)
+        layers.write_bot(load_bot(source, language), self.folder / name, ROOT / CORE_LOCK, self._target)
 
     def install(self, peer: str, python: str) -> None:
         venv = ROOT / ".tools" / f"{peer}-{Path(python).name}"
