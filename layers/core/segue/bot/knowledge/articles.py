@@ -1,6 +1,6 @@
 """An article as the help centre keeps it, and as a search gives it back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -38,4 +38,4 @@ class Found:
     # True if the first one is good enough, and far enough ahead, to be quoted without asking.
     sure: bool = False
     # The cosine between the text and the nearest part of the first one. It is 0 with no encoder.
-    nearness: float = 0
+    nearness: float = field(default=0, compare=False)

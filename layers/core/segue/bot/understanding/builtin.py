@@ -152,7 +152,7 @@ class Understanding:
     def _answer_typed(
         self, flow: FlowWords, message: Utterance, filling: Filling, situation: Situation
     ) -> list[Command]:
-        if situation.asking and situation.question_seen and not filling.values:
+        if situation.asking in flow.slots and situation.question_seen and not filling.values:
             if (value := _in_other_words(flow.slots[situation.asking], message)) is not None:
                 return [SetSlot(situation.asking, value)]
             if message_kinds.declines_to_answer(message) and not message_kinds.is_question(message):
