@@ -34,10 +34,13 @@ def typical(rows: list[dict[str, float]]) -> dict[str, float]:
 def first_answer() -> dict[str, float]:
     """For a cold start. The parent noted the same clock before it started this process."""
     now = time.time()
-    import resource
+    if sys.platform == "darwin":
+        import resource
 
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {"at": now, "peak_mb": peak / 2 ** (20 if sys.platform == "darwin" else 10)}
+        return {"at": now, "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20}
+    # On Linux `ru_maxrss` would include the memory of the process that started this one.
+    with open("/proc/self/status", encoding="ascii") as status:
+        return {"at": now, "peak_mb": int(status.read().partition("VmHWM:")[2].split()[0]) / 2**10}
 
 
 def run_task(*tasks: Callable[..., object]) -> None:
