@@ -39,8 +39,10 @@ def first_answer() -> dict[str, float]:
 
         return {"at": now, "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20}
     # On Linux `ru_maxrss` would include the memory of the process that started this one.
-    with open("/proc/self/status", encoding="ascii") as status:
-        return {"at": now, "peak_mb": int(status.read().partition("VmHWM:")[2].split()[0]) / 2**10}
+    from pathlib import Path
+
+    status = Path("/proc/self/status").read_text(encoding="ascii")
+    return {"at": now, "peak_mb": int(status.partition("VmHWM:")[2].split()[0]) / 2**10}
 
 
 def run_task(*tasks: Callable[..., object]) -> None:

@@ -3,13 +3,23 @@
 from collections.abc import Callable
 from itertools import islice
 
-from segue.bot.commands import Clarify, Command, Courtesy, OfferArticles, Quote, SetSlot, Situation, StartFlow
+from segue.bot.commands import (
+    CannotHandle,
+    Clarify,
+    Command,
+    Courtesy,
+    OfferArticles,
+    Quote,
+    SetSlot,
+    Situation,
+    StartFlow,
+)
 from segue.bot.knowledge.articles import Found
 from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.understanding import free_text
 from segue.bot.understanding.flow_words import FlowWords, stems
 from segue.bot.understanding.matcher import MAX_OFFERED, Matcher
-from segue.bot.understanding.message_kinds import Clause, clauses, together, two_parts
+from segue.bot.understanding.message_kinds import Clause, clauses, is_question, together, two_parts
 from segue.bot.understanding.phrasebook import COMMON, Utterance, has_cue
 from segue.bot.understanding.set_phrases import STOPS
 from segue.bot.understanding.slot_extractor import extract, without_mentions
@@ -37,15 +47,19 @@ class Requests:
         if both := self._two_requests(message, situation):
             return both
         flows = self.find_flows(message)
-        others = [clause for clause in clauses(message.text) if not self.refuses(clause)]
-        if not flows and len(others) < len(clauses(message.text)) and not any(each.is_request for each in others):
-            return [Courtesy("acknowledgement")]
-        if len(others) < len(clauses(message.text)) and not flows:
-            message = together(others)
+        wanted = [] if flows else [clause for clause in clauses(message.text) if not self.refuses(clause)]
+        if not flows and wanted != clauses(message.text):
+            if not any(clause.is_request for clause in wanted):
+                return [Courtesy("acknowledgement")]
+            message = together(wanted)
         if commands := self.flow_or_article(flows, message, situation) or self._uses_of_value(message, situation):
             return commands
         near = self.matcher.near_misses(message.text) if len(message.topic) > 1 else ()
         return [Clarify(near)] if near else []
+
+    def not_understood(self, message: Utterance) -> CannotHandle:
+        was_searched = self.help_centre.documents and is_question(message)
+        return CannotHandle("no_relevant_answer" if was_searched else None)
 
     def flow_or_article(self, flows: Flows, message: Utterance, situation: Situation) -> list[Command]:
         """A flow wins a tie, and whenever the message gives it a value."""
