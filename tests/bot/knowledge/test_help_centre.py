@@ -52,9 +52,9 @@ def test_another_topic_finds_nothing(centre, text):
 
 
 def test_a_picked_title_gives_the_passage_for_the_earlier_question_or_the_opening(centre):
-    assert centre.titled("shipping costs!", "do you send to Japan").passage == ABROAD
-    assert centre.article("shipping.md").passage == centre.titled("Shipping costs").passage == FREE
-    assert centre.article("gone.md") is centre.titled("shipping") is centre.titled("") is None
+    assert centre.article("shipping.md", "do you send to Japan").passage == ABROAD
+    assert centre.article("shipping.md").passage == FREE
+    assert centre.article("gone.md") is None
 
 
 def test_the_encoder_finds_an_article_that_shares_no_word():

@@ -300,6 +300,7 @@ talk in place of an address or a name:
   - [update my street, "我在开会", {street: null}]
   - [update my street, "可以填公司不", {street: null}]
   - [update my street, "the old mill, york", {street: "the old mill, york"}]
+  - [update my street, "buy some candles", {flow: candles}]
   - [pay someone, "40 dollars", {payee: null}]
   - [pay someone, "delete that", {payee: null}]
   - [pay someone, "Will", {payee: Will}]

@@ -16,7 +16,7 @@ import json
 import math
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
 from segue.bot.knowledge.articles import Article, Document, Found, Passage
@@ -109,12 +109,6 @@ class HelpCentre:
         asked = terms(Utterance(question).words)
         return self._article(number, asked, self._cosines(question) if asked else [])
 
-    def titled(self, title: str, question: str = "") -> Article | None:
-        """Like `article`, for the first one with this title. Case and punctuation do not matter."""
-        words = split_words(title)
-        paths = (each.path for each in self.documents if words and _title_words(each.title) == words)
-        return self.article(next(paths, ""), question)
-
     def _bar(self, text: str) -> float:
         doublings = math.log2(len(self.documents))
         if not self.meanings:
@@ -143,9 +137,6 @@ class HelpCentre:
 
 def _blend(by_words: float, cosine: float) -> float:
     return WORDS_SHARE * by_words + (1 - WORDS_SHARE) * cosine
-
-
-_title_words = cache(split_words)
 
 
 @lru_cache(maxsize=256)

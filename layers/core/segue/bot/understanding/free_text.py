@@ -33,6 +33,11 @@ def asks_why(flow: FlowWords, name: str, situation: Situation) -> bool:
     return has_cue("why", [*flow.labels[name], *split_words(situation.question)])
 
 
+def asks_for_a_fact(flow: FlowWords, name: str, situation: Situation) -> bool:
+    """True for an address or a name, which is never a sentence."""
+    return bool(flow.marks[name]) or (has_cue("fact", flow.labels[name]) and not asks_why(flow, name, situation))
+
+
 def asks_for_a_question(flow: FlowWords, name: str, situation: Situation) -> bool:
     """True for "What would you like to ask?", whose answer is a question."""
     return has_cue("your_question", [*flow.labels[name], *split_words(situation.question)])
@@ -66,7 +71,7 @@ def read_answer(
         text = find_names(flow, message, asked=name).get(name) or _POLITE_END.sub("", text)
         if not _is_plain_name(flow, text):
             return None, "unexplained"
-    elif has_cue("fact", flow.labels[name]) and not asks_why(flow, name, situation) and _is_talk(text):
+    elif asks_for_a_fact(flow, name, situation) and _is_talk(text):
         return None, "unexplained"
     value = coerce(flow.slots[name], text)
     return value, None if value else "invalid"

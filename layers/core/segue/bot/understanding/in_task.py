@@ -54,7 +54,7 @@ class InTask:
         return self._answer_typed(flow, message, filling, situation)
 
     def _stop_and_go_on(self, message: Utterance, filling: Filling, situation: Situation) -> list[Command]:
-        """ "Cancel this and show my contacts" ends the task. "Never mind, it's 654321" does not."""
+        """Ends the task after "cancel this and show my contacts", but not after "never mind, it's 654321"."""
         if not (rest := message_kinds.after_stop(message.text)):
             return []
         read = self.requests.read(rest, Situation(locale=situation.locale))
@@ -134,6 +134,8 @@ class InTask:
         """The request, question or correction that a customer sends while a free-text question is open."""
         if not free_text.asks_for_a_question(flow, asking, situation):
             flows = self.requests.worded_as_request(message)
+            if not flows and free_text.asks_for_a_fact(flow, asking, situation):
+                flows = self.requests.matcher.match(message.text, clear=True)
             if others := self._other_flows(flows, situation):
                 return self._switch(others, message, situation)
             if message_kinds.says_nothing_but_questions(message):
