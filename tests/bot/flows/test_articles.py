@@ -2,7 +2,7 @@
 
 from segue.bot.commands import CannotHandle, OfferArticles, Quote
 from segue.bot.knowledge.articles import Article
-from tests.bot.flows.chat import ORDER, REASON, REFUND, YES, Chat
+from tests.bot.flows.chat import ORDER, REASON, REFUND, YES, Chat, ask, flow
 
 POSTAGE = Article("postage.md", "Postage", "https://shop.example/postage", "It is free.\n\n{{ 7 * 7 }} days.")
 SIZES = Article("sizes.md", "Sizes", None, "They run small.")
@@ -29,3 +29,9 @@ def test_a_customer_who_passes_over_the_titles_gets_the_question_again_and_has_n
 
 def test_a_yes_after_an_offer_of_titles_confirms_nothing():
     assert Chat().after(REFUND, ORDER, REASON, OFFER, YES).writes == []
+
+
+def test_a_label_of_the_open_question_still_answers_it_after_an_offer():
+    why = ask("reason", response={"text": "Why?", "options": ["too small"]})
+    chat = Chat(refund=flow(why, ask("sure"))).after(REFUND, OFFER)
+    assert chat.send(chat.worded("too small", REASON)) == ["sure?"]

@@ -252,6 +252,17 @@ dates, times, money and addresses:
   - [make a gift card, "25", "jo@shop", {inbox: null, says: email}]
   - [make a gift card, "25", "a@b.org", "+44 20 7946 0958", {mobile: "+442079460958"}]
 
+two typed values:
+  - [make a gift card, "25", "1234567", {worth: {amount: 25, currency: GBP}}]
+  - [make a gift card, "25", "sorry, 30", {worth: {amount: 30, currency: GBP}}]
+  - ["a cabin from 4 May to 9 May", {first_day: "2026-05-04", last_day: "2026-05-09"}]
+  - [hire a cabin, "4 May to 9 May", {first_day: "2026-05-04", last_day: "2026-05-09"}]
+  - [hire a cabin, "4 May", "the 12th", {last_day: null, says: which day}]
+  - [hire a cabin, "12 March", "the 15th", {last_day: "2026-03-15"}]
+  - [book a fitting, "4 May to 9 May", {day: null}]
+  - [book a fitting, "tomorrow at 3", {day: "2026-03-11", hour: null}]
+  - [book a fitting, "today", "in 20 hours", {hour: null}]
+
 failed tries:
   - [add credit, "lots", "heaps", "plenty", {says: person}]
   - [add credit, "lots", "heaps", "5", {credit: 5}]
@@ -331,3 +342,41 @@ other words for a value:
   - [book a ferry, "sailing from Bari", {port_out: Bari}]
   - [pick a plan, "operator please", {plan: Operator}]
   - [pick a scarf, "pink-ish", {shade: null}]
+
+a text slot that is marked:
+  - [lend money, "Ola", "35", {friend: Ola, sum: "35"}]
+  - [lend money, "Ola", "just $35 please", {sum: $35}]
+  - [lend money, "Ola", "apples", {sum: null}]
+  - [lend money, "Ola", "give me 5 minutes", {sum: null}]
+  - [lend money, "Ola", "35", "sorry, I meant 53", {sum: "53", sure: null}]
+  - [lend money, "Ola, 35 euros", {friend: Ola, sum: 35 euros}]
+  - [lend money, "It's for my cousin Ola", {friend: Ola}]
+  - [lend money, "lovely day outside", {friend: null}]
+  - [lend money, "Ola", "35", "actually lend it to Kim", {friend: Kim, sure: null}]
+  - ["I want to lend 20 euros to Ola for lunch", {friend: Ola, sum: 20 euros}]
+  - [follow someone, "it's @ola_7", {handle: "@ola_7"}]
+  - ["follow @ola on the app", {handle: "@ola"}]
+  - [follow someone, "@ola", "her name is Ola", {nickname: Ola}]
+  - [follow someone, "@ola", "Ola", "oh, I meant @olga", {handle: "@olga", sure: null}]
+  - ["付给李明八十块", {payee: 李明, credit: 80}]
+
+a yes that is not for an earlier slot:
+  - [insure a bike, "no", "yes that's correct", {wrote: 1}]
+  - [insure a bike, "nope", {theft: "no"}]
+  - [insure a bike, "yes", "no thanks", {flow: null, wrote: 0}]
+  - [insure a bike, "no", "yep that's it", {wrote: 1}]
+  - [insure a bike, "no", "ok that's it", {wrote: 0}]
+
+more words around a correction, a question or a refusal:
+  - [return an item, "AB1234", "I looked at an old receipt the new one is CD5555", {code: CD5555, why: null}]
+  - [return an item, "AB1234", "CD5555 is the right one", {code: CD5555, why: null}]
+  - [return an item, "AB1234", "just wondering is the label free", {why: null}]
+  - [return an item, "AB1234", "labels are free right", {why: null}]
+  - [return an item, "AB1234", "it doesn't sit right", {why: it doesn't sit right}]
+  - [return an item, "AB1234", "torn", "oh it turned up, cancel that", {flow: null, wrote: 0}]
+  - [update my street, "7 Mill Lane", "sorry its 9 Mill Lane", {street: 9 Mill Lane}]
+  - [pay someone, "Maria", "9", "yes but 12 not 9", {credit: 12, wrote: 0}]
+  - [pick a scarf, "grey rather than pink", {shade: grey}]
+  - [rent bikes, "4 helmets no locks", {helmets: 4, locks: 0}]
+  - [rent bikes, "4 helmets and 1 basket", {locks: null}]
+  - ["话费不用充了", {flow: null}]

@@ -34,6 +34,13 @@ hour: {type: time}
 worth: {type: money}
 inbox: {type: email}
 mobile: {type: phone}
+theft: {type: choice, choices: ['yes', 'no']}
+sum: {}
+friend: {}
+handle: {}
+nickname: {label: name}
+first_day: {type: date}
+last_day: {type: date}
 payee: {}
 street: {}
 why: {}
@@ -59,6 +66,10 @@ FLOWS = {
     "bikes": asking("rent bikes", "helmets", "locks", *WRITE),
     "ferry": asking("book a ferry|a ferry from {port_out} to {port_in}", "port_out", "port_in", MORE),
     "pay": asking("pay someone|pay {credit} to {payee}|付给{payee}{credit}元", "payee", "credit", *WRITE),
+    "lend": asking("lend money|lend {sum} to {friend}", "friend", "sum", *WRITE),
+    "follow": asking("follow someone|follow {handle} on the app", "handle", "nickname", *WRITE),
+    "insure": asking("insure a bike", "theft", *WRITE),
+    "cabin": asking("hire a cabin|a cabin from {first_day} to {last_day}", "first_day", "last_day", MORE),
     "street": asking("update my street", ask("street", "What is the new street?"), *WRITE),
     "return": asking("return an item", "code", ask("why", "Why are you returning it?"), *WRITE),
     "fitting": asking("book a fitting", "day", "hour", MORE),

@@ -119,7 +119,7 @@ tests:
 
   - name: asking after a refund starts no other
     steps:
-      - user: did you refund me yet?
+      - user: when will I get my refund?
         bot: the way you paid
         state: {flow: null}
 

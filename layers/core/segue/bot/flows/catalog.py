@@ -56,6 +56,9 @@ def _plain(text: str) -> str:
     return " ".join(narrow(text).casefold().replace("’", "'").split()).rstrip(".!。 ")
 
 
+_KNOWN_BY_SHAPE = ("money", "date", "time", "email", "phone")
+
+
 class Graph:
     """One flow: its steps by id, and its slots."""
 
@@ -111,7 +114,7 @@ class Graph:
     def needs_its_question(self, name: str) -> bool:
         """True if the slot has nothing to know its value by, so it is filled only after its question."""
         slot = self.slot(name)
-        return slot.type == "boolean" or not (slot.pattern or slot.choices or slot.type in ("email", "phone"))
+        return slot.type == "boolean" or not (slot.pattern or slot.choices or slot.value_type in _KNOWN_BY_SHAPE)
 
     def card_type(self, name: str) -> str | None:
         """The type of card that fills a slot."""

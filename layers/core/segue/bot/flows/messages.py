@@ -20,6 +20,7 @@ from segue.bot.flows.apply_commands import apply_commands
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
 from segue.bot.flows.situation import Reader, open_slot, question_seen
+from segue.bot.flows.unseen import Seen
 from segue.contracts.events import FocusedObject, UserMessage
 from segue.contracts.segments import Segment
 
@@ -116,6 +117,7 @@ def _without_repeats(before: Reply, reply: Reply) -> Reply:
 
 def _read(runner: Runner, reader: Reader, reply: Reply, message: UserMessage) -> tuple[Reply, Remark | None]:
     text, failures = message.content, reply.dialogue.failures
+    reply = _back_to_question(reader, reply, text)
     commands = reader.commands(message, reader.situation(reply))
     is_unclear = any(isinstance(command, Clarify | CannotHandle | OfferArticles) for command in commands)
     if is_unclear and len(text) <= MAX_UNCLEAR_LENGTH:
@@ -136,6 +138,17 @@ def _read(runner: Runner, reader: Reader, reply: Reply, message: UserMessage) ->
     if applied.invalid_answer:
         return count_failure(applied._replace(invalid_answer=False)), None
     return (applied.with_state(failures=0) if failures else applied), None
+
+
+def _back_to_question(reader: Reader, reply: Reply, text: str) -> Reply:
+    """A label of the task's own question still answers it after articles were offered, unless it is a yes or no."""
+    titles = [title for _, title in reply.dialogue.offered_articles]
+    if not (titles and reply.task) or text in titles:
+        return reply
+    back = reply.without_offers()._replace(seen=Seen(flow_id=reply.task.flow_id))
+    where = reader.situation(back)
+    is_answer = where.asking and not reader.catalog[reply.task.flow_id].is_yes_or_no(where.asking)
+    return back if is_answer and text in where.options else reply
 
 
 def count_failure(reply: Reply) -> Reply:

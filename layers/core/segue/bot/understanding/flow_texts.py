@@ -36,7 +36,8 @@ def flow_texts(flow_id: str, flow: Flow, slots: dict[str, Slot]) -> list[str]:
 def flow_frames(flow: Flow, slots: dict[str, Slot]) -> list[str]:
     """Regular expressions for `fits_frame`. An example that is nothing but marks would fit any text, so it has none."""
     frames = []
-    for parts in map(MARK.split, flow.examples):
+    # The gap for a number also takes its unit, which a customer may word in another way.
+    for parts in (MARK.split(re.sub("}[元块]", "}", example)) for example in flow.examples):
         if len(parts) > 1 and any(map(split_words, parts[::2])):
             pieces = (_gap(slots.get(part)) if at % 2 else _spaced(part) for at, part in enumerate(parts))
             frames.append(_FEW_WORDS + "".join(pieces) + _FEW_WORDS)

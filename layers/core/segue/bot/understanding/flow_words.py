@@ -11,6 +11,7 @@ from segue.bot.grammar import CollectStep, FlowConfig, Slot
 from segue.bot.understanding.features import stem
 from segue.bot.understanding.flow_texts import MARK
 from segue.bot.understanding.phrasebook import COMMON, Utterance, has_cue
+from segue.bot.understanding.slot_values import is_free_text
 from segue.bot.understanding.words import split_words
 
 
@@ -57,8 +58,7 @@ class FlowWords:
     @cached_property
     def actions(self) -> set[str]:
         """The stems that say what the flow does: the first word with a meaning in its name and in each example."""
-        plain = (text for text in self._texts if not has_cue("refusal", text.words))
-        return stems([word for text in plain for word in [word for word in text.words if word not in COMMON][:1]])
+        return stems(self._action_words)
 
     @cached_property
     def puts_a_stop(self) -> bool:
@@ -74,10 +74,20 @@ class FlowWords:
     def subject(self, name: str) -> Utterance:
         """What a yes to this question may repeat. The question itself may hold "not" and "keep", so it is left out."""
         shaped = [" ".join(self.labels[each]) for each, slot in self.slots.items() if slot.pattern or slot.choices]
-        return Utterance(" ".join([self.name.text, *shaped, *self.labels.get(name, [])]))
+        verbs = [word for word in self._action_words if not Utterance(word).is_bare]
+        return Utterance(" ".join([self.name.text, *shaped, *verbs, *self.labels.get(name, [])]))
+
+    def holds_amount(self, name: str) -> bool:
+        """True for a marked text slot that is called "amount" or the like. It takes a number, as it was typed."""
+        return bool(self.marks[name]) and is_free_text(self.slots[name]) and has_cue("amount", self.labels[name])
 
     def is_named(self, name: str, words: list[str]) -> bool:
         return bool(self.labels[name]) and stems(self.labels[name]) <= stems(words)
+
+    @cached_property
+    def _action_words(self) -> list[str]:
+        plain = (text for text in self._texts if not has_cue("refusal", text.words))
+        return [word for text in plain for word in [word for word in text.words if word not in COMMON][:1]]
 
     @cached_property
     def _texts(self) -> list[Utterance]:

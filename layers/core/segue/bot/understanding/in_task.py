@@ -4,6 +4,7 @@ That depends on the question that is open. So each kind of question has a method
 or a value of some type. Each one first looks for a correction, a side question or a request for something else.
 """
 
+import re
 from dataclasses import replace
 
 from segue.bot.commands import (
@@ -21,12 +22,12 @@ from segue.bot.commands import (
 )
 from segue.bot.grammar import Slot
 from segue.bot.understanding import free_text, message_kinds
-from segue.bot.understanding.flow_words import FlowWords, stems
+from segue.bot.understanding.flow_words import FlowWords
 from segue.bot.understanding.message_kinds import clauses
-from segue.bot.understanding.phrasebook import BESIDE_VALUE, Utterance, has_cue
+from segue.bot.understanding.phrasebook import Utterance, has_cue
 from segue.bot.understanding.requests import Flows, Requests
 from segue.bot.understanding.set_phrases import STOPS, is_waiting
-from segue.bot.understanding.slot_extractor import Filling, extract
+from segue.bot.understanding.slot_extractor import Filling, extract, without_mentions
 from segue.bot.understanding.slot_values import coerce, takes_any_text
 from segue.bot.understanding.yes_no import read_yes_no
 
@@ -56,7 +57,7 @@ class InTask:
     def _stop_and_go_on(self, message: Utterance, filling: Filling, situation: Situation) -> list[Command]:
         """Ends the task after "cancel this and show my contacts", but not after "never mind, it's 654321"."""
         if not (rest := message_kinds.after_stop(message.text)):
-            return []
+            return [Cancel()] if message_kinds.ends_with_stop(message) and not filling.values else []
         read = self.requests.read(rest, Situation(locale=situation.locale))
         wanted: list[Command] = [each for each in read if isinstance(each, StartFlow | SetSlot | Quote)]
         return [Cancel(), *wanted] if wanted or not filling.values else []
@@ -116,14 +117,17 @@ class InTask:
             return self._values_or_request(flow, message, Filling({}, message), situation) if message.is_bare else []
         if self.requests.calls_off(active, message):
             return [Cancel()]
+        if asking in filling.values and flow.holds_amount(asking):
+            return filling.commands
         if filling.values and _is_about_other_slots(flow, asking, message, filling, situation):
             return filling.commands
         if commands := self._instead_of_answer(flow, asking, message, situation):
             return commands
         if not situation.question_seen:
             return [CannotHandle()]
-        value, problem = free_text.read_answer(flow, asking, message, situation)
         given = self.requests.values_for(active, message, situation) if flow.marks[asking] else []
+        answer = without_mentions(flow, message, situation) if flow.marks[asking] and filling.values else message
+        value, problem = free_text.read_answer(flow, asking, answer, situation)
         if value is not None and SetSlot(asking, value) not in given:
             return [*given, SetSlot(asking, value)]
         return given or [CannotHandle(problem=problem)]
@@ -215,12 +219,12 @@ def _brings_a_value(message: Utterance) -> bool:
     return bool(names) or any(map(str.isdigit, message.rest))
 
 
-def _states_value(flow: FlowWords, message: Utterance, filling: Filling) -> bool:
-    """True if the last clause says only what a value is: "that was my other order, this one is 654321"."""
-    last = clauses(message.text)[-1]
-    beside = [word for word in last.words if word in filling.rest.words]
-    is_plain = all(word in BESIDE_VALUE or stems([word]) <= flow.vocabulary for word in beside)
-    return is_plain and 0 < len(beside) < len(last.words)
+def _states_value(message: Utterance, filling: Filling) -> bool:
+    """True if the message says what a value is: "that was my other order, this one is 654321"."""
+    values = "|".join(re.escape(str(value)) for value in filling.values.values())
+    before = r"(?:\b(?:is|it['’]?s|use|try)|是)\W*"
+    stated = re.search(rf"(?i){before}(?:{values})\W*$|^(?:{values}) (?:is|was) the\b", message.text)
+    return bool(stated) or has_cue("wrong", filling.rest.words)
 
 
 def _is_about_other_slots(
@@ -230,7 +234,7 @@ def _is_about_other_slots(
     assert situation.task
     filled, rest = situation.task.slots, filling.rest
     changes = any(name in filled and filled[name] != value for name, value in filling.values.items())
-    if changes and (message_kinds.corrects(message) or _states_value(flow, message, filling)):
+    if changes and (message_kinds.corrects(message) or _states_value(message, filling)):
         return True
     if not set(rest.topic) <= {word for name in filling.values for word in flow.labels[name]}:
         return False

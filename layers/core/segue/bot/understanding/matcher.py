@@ -44,7 +44,7 @@ CHINESE_BAR = 1.05
 # A lead is easy to get among few flows. This, divided by the number of flows, is added to the bar.
 FEW_FLOWS = 0.15
 # What a flow gains in resemblance if the message has the frame of one of its marked examples.
-FRAME = 0.3
+FRAME = 0.5
 # What `clear=True` adds to the bar.
 CLEAR = 0.3
 # A smaller lead than this is a tie, however much the message resembles the flow.

@@ -8,7 +8,7 @@ are the `cues` in phrases/. They describe grammar, not any shop's subject.
 import re
 from functools import cached_property, lru_cache
 
-from segue.bot.understanding.phrasebook import Utterance, find_cue, has_cue
+from segue.bot.understanding.phrasebook import Utterance, has_cue, split_at_cue
 from segue.bot.understanding.traditional import simplified
 from segue.bot.understanding.words import clause_spans
 
@@ -31,7 +31,7 @@ _STOP_FIRST = re.compile(
     r"(?:forget (?:it|that)|never ?mind(?! the)|(?:cancel|stop) (?:this|that|it),? and)\W+",
     re.IGNORECASE,
 )
-_NO_FIRST = re.compile(r"\s*(?:no|nope|nah) (?=\d|\S+ \S)", re.IGNORECASE)
+_NO_FIRST = re.compile(r"\s*(?P<word>no|nope|nah|sorry|oops) (?=\d|\S+ \S)", re.IGNORECASE)
 _IT_IS = re.compile(r"(?:it is|it['’]?s|是)[ :：]*", re.IGNORECASE)
 
 
@@ -56,9 +56,13 @@ class Clause(Utterance):
 
     @cached_property
     def refused(self) -> Utterance | None:
-        """What follows the "don't" or "I don't want" with which the clause begins, if it does."""
-        rest = find_cue("refusal", self.words)
-        return None if rest is None or self.is_question else Utterance(rest)
+        """What follows the "don't" or "I don't want" with which the clause begins. "Refund not needed" refuses too."""
+        if self.is_question:
+            return None
+        if around := split_at_cue("refusal", self.words):
+            return Utterance(around[1])
+        around = split_at_cue("inner_refusal", self.words)
+        return around and Utterance(f"{around[1]} {around[0]}")
 
 
 @lru_cache(maxsize=32)
@@ -111,12 +115,18 @@ def after_stop(text: str) -> Utterance | None:
     return Utterance(text[found.end() :]) if found else None
 
 
+def ends_with_stop(message: Utterance) -> bool:
+    """True for "I found it, cancel that"."""
+    last = [] if "yes" in message.kinds else clauses(message.text)[1:][-1:]
+    return any(each.is_bare and each.kinds in ({"cancel"}, {"dismiss"}) and not each.is_question for each in last)
+
+
 def with_no_apart(message: Utterance) -> Utterance:
     """Adds the comma that "no make it 30" lacks. "No problem" and "no idea" need none."""
     found = _NO_FIRST.match(message.text)
-    if not found or "yes" in message.kinds or "no" not in Utterance(" ".join(message.words[:2])).kinds:
+    if not found or "yes" in message.kinds or not Utterance(" ".join(message.words[:2])).kinds & {"no", "apology"}:
         return message
-    return message if message.is_bare else Utterance(f"no, {message.text[found.end() :]}")
+    return message if message.is_bare else Utterance(f"{found['word']}, {message.text[found.end() :]}")
 
 
 def new_value(text: str) -> tuple[str, bool] | None:

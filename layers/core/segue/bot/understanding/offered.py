@@ -8,7 +8,7 @@ from segue.bot.understanding.words import split_words
 from segue.bot.understanding.yes_no import read_yes_no
 
 _POLITE = (
-    r"(?:ok|okay|yes|please|thanks|thank you|just|the|i want|i will take|ill take|id like|i choose|go with"
+    r"(?:ok|okay|yes|please|pls|plz|thanks|thank you|just|the|i want|i will take|ill take|id like|i choose|go with"
     r"|[好的吧啊呀谢就我要选请])"
 )
 _ORDINAL = re.compile(

@@ -106,10 +106,10 @@ def has_cue(name: str, words: list[str]) -> bool:
     return _cue(name).search(joined(words)) is not None
 
 
-def find_cue(name: str, words: list[str]) -> str | None:
-    """The text after the cue, or None if it is not there."""
+def split_at_cue(name: str, words: list[str]) -> tuple[str, str] | None:
+    """The text before the cue and the text after it, or None if it is not there."""
     found = _cue(name).search(joined(words))
-    return found.string[found.end() :] if found else None
+    return (found.string[: found.start()], found.string[found.end() :]) if found else None
 
 
 def ends_in_negation(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Stages 4 and 5: which flow a message asks for, or else which article answers it."""
 
+import re
 from collections.abc import Callable
 from itertools import islice
 
@@ -16,15 +17,18 @@ from segue.bot.commands import (
 )
 from segue.bot.knowledge.articles import Found
 from segue.bot.knowledge.help_centre import HelpCentre
-from segue.bot.understanding import free_text
 from segue.bot.understanding.flow_words import FlowWords, stems
 from segue.bot.understanding.matcher import MAX_OFFERED, Matcher
 from segue.bot.understanding.message_kinds import Clause, clauses, is_question, together, two_parts
+from segue.bot.understanding.names import find_names
 from segue.bot.understanding.phrasebook import COMMON, Utterance, has_cue
 from segue.bot.understanding.set_phrases import STOPS
 from segue.bot.understanding.slot_extractor import extract, without_mentions
 
 Flows = tuple[str, ...]
+
+# The "for dinner" of "send 40 to Sam for dinner" changes no value.
+_PURPOSE = re.compile(r" for(?: [a-z]+){1,3}\W*$")
 
 # To win, an article must be nearer to the message than any flow's example is, by this much.
 ARTICLE_LEAD = 0.05
@@ -83,7 +87,10 @@ class Requests:
         if not flow.slots:
             return []
         has_marks = any(flow.marks.values())
-        names = free_text.find_names(flow, without_mentions(flow, message, situation)) if has_marks else {}
+        if has_marks and "for" not in flow.vocabulary and (purpose := _PURPOSE.search(message.text)):
+            without = Utterance(message.text[: purpose.start()])
+            message = message if extract(flow, Utterance(purpose[0]), situation, starts_flow=True).values else without
+        names = find_names(flow, without_mentions(flow, message, situation)) if has_marks else {}
         for name in names.values():
             message = Utterance(message.text.replace(name, " ", 1))
         filling = extract(flow, message, situation, starts_flow=True)
@@ -147,7 +154,8 @@ class Requests:
         if not (parts := two_parts(message.text)):
             return []
         opening = min(parts, key=lambda part: message.text.find(part.text))
-        if not any(each.is_request or self.matcher.exact(each.text) for each in clauses(opening.text)):
+        asks = any(each.is_request or self.matcher.exact(each.text) for each in clauses(opening.text))
+        if not (asks or "then" in message.words):
             return []
         waits, leads = map(self.find_flows, parts)
         if len(waits) != 1 or len(leads) != 1 or waits == leads:

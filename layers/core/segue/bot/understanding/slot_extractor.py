@@ -11,7 +11,8 @@ A mention becomes a value in three steps:
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import dropwhile, islice
 from typing import NamedTuple
@@ -30,7 +31,7 @@ from segue.bot.understanding.slot_values import (
     takes_any_text,
 )
 from segue.bot.understanding.words import narrow, split_words
-from segue.bot.values import Mention, has_value_words
+from segue.bot.values import Mention, find_values, has_value_words
 from segue.contracts.language import count_chinese
 
 # Set phrases that may stand in the same clause as a value.
@@ -56,6 +57,7 @@ _UNKNOWN_IN_REQUEST = 2
 _LONG_NUMBER = Slot.model_construct(pattern=r"\d{5,}")
 # Even with no pattern, a slot named like `order_number` takes the code that follows its label: "订单号是A1001".
 _ID_WORD = r"(?:号码?|编号| ?number| ?id)"
+_TO = re.compile(" to |[到至]", re.IGNORECASE)
 _CODE = r"[ :#]*+(?:is|是|为)?[ :#]*+((?=[a-z-]*[0-9])[a-z0-9-]{4,}+)(?![ *.]*[0-9])"
 
 
@@ -130,13 +132,32 @@ class _Extraction:
 
     def _mentions(self, name: str, slot: Slot) -> list[Mention]:
         text, locale = self.message.text, self.situation.locale
+        if self.flow.holds_amount(name):
+            found = find_values("money", text, locale) or find_values("number", text, locale)
+            usable = (each for each in found[:MAX_MENTIONS] if each.problem in (None, "which_currency"))
+            return [Mention(text[each.start : each.end], each.start, each.end) for each in usable]
         if is_free_text(slot) and self._is_correction and coerce(_LONG_NUMBER, self.filled.get(name)):
             return find_mentions(_LONG_NUMBER, text, locale)
         if is_free_text(slot) and name.endswith(("_id", "_number")):
             return _labelled_codes(slot.label or name.replace("_", " "), text)
         if slot.type == "boolean" or takes_any_text(slot):
             return []
-        return [each for each in find_mentions(slot, text, locale) if name == self.asking or not each.problem]
+        # "At 3" gives no time yet, but it does account for those words.
+        found = [each for each in self._typed(slot) if name == self.asking or each.problem in (None, "am_or_pm")]
+        label = re.escape(" ".join(self.flow.labels[name]))
+        nones = re.finditer(rf"(?i)\bno(?= {label}\b)", text) if slot.type == "integer" else ()
+        return found + [Mention(0, *each.span()) for each in islice(nones, 1)]
+
+    def _typed(self, slot: Slot) -> list[Mention]:
+        """With two slots of its type, "5 March to 8 March" is two values and no range."""
+        text, locale = self.message.text, self.situation.locale
+        found = find_mentions(slot, text, locale)
+        has_twin = sum(each.type == slot.type for each in self.flow.slots.values()) > 1
+        span = next((each for each in found if each.problem == "range" and has_twin), None)
+        if not (span and (to := _TO.search(text, span.start, span.end))):
+            return found
+        later = " " * to.end() + text[to.end() :]
+        return find_mentions(slot, text[: to.start()], locale) + find_mentions(slot, later, locale)
 
     def _find_places(self) -> tuple[list[_Place], list[Clause]]:
         claims: dict[tuple[int, int], dict[str, Mention]] = defaultdict(dict)
@@ -169,14 +190,27 @@ class _Extraction:
         if self._is_labelled(name, place) or self._is_marked(name, place):
             return True
         slot = self.flow.slots[name]
+        if name != self.asking and self._is_set_phrase(place):
+            return False  # The "yes" of "yes, correct" is not for an earlier slot that has it as a choice.
         if not slot.pattern and any(self._is_labelled(other, place) for other in self.flow.slots):
             return False
-        if not is_plain_number(slot) or name == self.asking:
+        if not self._is_any_number(name, place):
             return True
+        if name == self.asking:
+            return self.situation.question_seen
         if name in self.filled:
             return self._is_correction
         # A mistyped order number must not become the amount.
-        return (self.asking is None or len(self.places) > 1) and place.end - place.start <= 4
+        return (self.starts_flow or len(self.places) > 1) and place.end - place.start <= 4
+
+    def _is_any_number(self, name: str, place: _Place) -> bool:
+        """True if the slot would have taken any other number as well. "£20" is an amount, but "20" may be anything."""
+        slot, text = self.flow.slots[name], self.message.text[place.start : place.end]
+        if slot.pattern or slot.choices or (slot.type == "phone" and name not in self.filled):
+            return False
+        is_typed = slot.type != "text" or self.flow.holds_amount(name)
+        numbers = find_values("number", text, self.situation.locale) if is_typed and text[0].isalnum() else []
+        return is_plain_number(slot) or any(each.end - each.start == len(text) for each in numbers)
 
     def _claim(self, name: str, place: _Place) -> tuple[int, ...]:
         answered = self.situation.answered
@@ -246,7 +280,23 @@ class _Extraction:
             return None, "questioned"
         if not self._is_accounted_for(name, last):
             return None, "unexplained"
-        return mention.value, mention.problem
+        return mention.value, mention.problem or ("which_date" if self._may_follow_other_date(name, last) else None)
+
+    def _may_follow_other_date(self, name: str, place: _Place) -> bool:
+        """True for "the 12th" after an arrival on 10 March. Counted from today it would be before that day."""
+        slots, value, locale = self.flow.slots, str(place.mentions[name].value), self.situation.locale
+        others = (
+            coerce(slot, self.filled.get(each), locale)
+            for each, slot in slots.items()
+            if each != name and slot.type == "date"
+        )
+        dates = [str(each) for each in others if each]
+        if slots[name].type != "date" or not dates or value >= max(dates):
+            return False
+        then = datetime.combine(date.fromisoformat(max(dates)), locale.now.timetz())
+        text = self.message.text[place.start : place.end]
+        later = coerce(slots[name], text, replace(locale, now=then))
+        return later is not None and max(dates) <= str(later) <= f"{then + timedelta(days=31):%Y-%m-%d}"
 
     def _is_forbidden(self, place: _Place) -> bool:
         """True for "don't refund 111111". In a flow that stops things, "don't mail me at ..." asks for just that."""
@@ -257,13 +307,16 @@ class _Extraction:
         slot, others = self.flow.slots[name], place.others
         if slot.type in ("email", "phone") or "@" in self.message.text[place.start : place.end]:
             return "unsure" not in others.kinds and not has_cue("out_of_use", place.near[1])
-        if (slot.pattern and place.end - place.start >= 4) or is_free_text(slot):
+        if (slot.pattern and place.end - place.start >= 4) or (is_free_text(slot) and not self.flow.holds_amount(name)):
             return "unsure" not in others.kinds
         allowed = _HARMLESS | ({"no", "wait"} if "correction" in others.kinds else set())
-        # "Not red but blue" is a clause with two mentions, and the "not" belongs to the first.
-        words = place.near[0] + place.near[1] if any(each.is_negated for each in self.places) else others.words
+        before, after = place.near
+        has_negated = any(each.is_negated for each in self.places)
+        if has_negated and has_cue("negation", after):
+            after = []  # In "blue, not red" and "not red but blue", each "not" belongs to the red.
+        words = before + after if has_negated or self._is_labelled(name, place) else others.words
         said = Utterance(" ".join(words)) if words is not others.words else others
-        if said.kinds - allowed or (has_cue("against", words) and not any(each.is_negated for each in self.places)):
+        if said.kinds - allowed or (has_cue("against", words) and not has_negated):
             return False
         if has_cue("owning", words) and not has_cue("asks_what_is_owned", split_words(self.situation.question)):
             return False

@@ -26,7 +26,13 @@ def read_yes_no(answer: Utterance, subject: Utterance | None = None, *, okay_is_
         opening = Utterance(split_clauses(answer.text)[0])
         refusal = answer if echoes else opening
         return False if (echoes or opening.is_bare) and refusal.kinds & _NO and "yes" not in refusal.kinds else None
-    allowed = _YES | _BESIDE_YES | (subject.kinds & {"cancel"} if subject else set())
+    # "Yes, that's it" ends in a goodbye. "Ok, that's it" may be no more than one.
+    allowed = (
+        _YES
+        | _BESIDE_YES
+        | ({"goodbye"} if "yes" in kinds else set())
+        | (subject.kinds & {"cancel"} if subject else set())
+    )
     return (
         True
         if echoes

@@ -156,10 +156,11 @@ def _read_chinese(found: re.Match[str]) -> str | None:
 def _from_now(now: datetime, found: re.Match[str]) -> str:
     count = {"an": 1, "半": 0.5}.get(found["count"]) or float(read_numeral(found["count"]))
     minutes = count * (1 if found["unit"] in ("minute", "min", "分钟") else 60)
-    if minutes >= 24 * 60:
-        raise Refused("unclear")
     # In UTC, so that the sum is right on the night when the clocks change.
-    return f"{(now.astimezone(UTC) + timedelta(minutes=minutes)).astimezone(now.tzinfo):%H:%M}"
+    then = (now.astimezone(UTC) + timedelta(minutes=min(minutes, 48 * 60))).astimezone(now.tzinfo)
+    if then.date() != now.date():
+        raise Refused("unclear")  # A time alone cannot say that it is on another day.
+    return f"{then:%H:%M}"
 
 
 def _hour_of_day(found: re.Match[str]) -> int:
