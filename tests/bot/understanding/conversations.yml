@@ -380,3 +380,7 @@ more words around a correction, a question or a refusal:
   - [rent bikes, "4 helmets no locks", {helmets: 4, locks: 0}]
   - [rent bikes, "4 helmets and 1 basket", {locks: null}]
   - ["话费不用充了", {flow: null}]
+  - [follow someone, "@ola", "Ola", "no, her name is Olga", {handle: "@ola", nickname: Olga}]
+  - ["pay 30 to her", "4", {credit: 30, payee: null}]
+  - [lend money, "Ola", "can I skip this?", {sum: null, says: I do need this}]
+  - ["I was hoping to rent bikes with 2 helmets", {helmets: 2}]

@@ -38,7 +38,7 @@ theft: {type: choice, choices: ['yes', 'no']}
 sum: {}
 friend: {}
 handle: {}
-nickname: {label: name}
+nickname: {label: display name}
 first_day: {type: date}
 last_day: {type: date}
 payee: {}

@@ -16,6 +16,8 @@ from segue.bot.understanding.slot_values import coerce, takes_any_text
 from segue.bot.understanding.traditional import simplified
 from segue.bot.understanding.words import split_words
 
+# "His name" is enough to name the slot "contact name".
+_HEADS = {"name", "address"}
 _IN_ADDRESS = {"the", "a", "of", "at", "in", "on", "to", "and", "my"}
 _POLITE_END = re.compile(r"(?:[,， ]*(?:\bplease|\bthanks|\bthank you|谢谢))*[ .!。！]*$", re.IGNORECASE)
 
@@ -52,8 +54,6 @@ def read_answer(
     flow: FlowWords, name: str, message: Utterance, situation: Situation
 ) -> tuple[Value | None, str | None]:
     """The value that the message gives to the slot whose question is open, or else why it gives none."""
-    if message_kinds.declines_to_answer(message):
-        return None, "declined"
     if message_kinds.says_nothing_but_questions(message) and not asks_for_a_question(flow, name, situation):
         return None, "questioned"
     text = _without_lead_in(flow, name, message.text.strip())
@@ -85,6 +85,7 @@ def read_correction(flow: FlowWords, message: Utterance, situation: Situation) -
         return {}
     text, announced = brought
     named = [name for name in candidates if flow.is_named(name, message.words)]
+    named = named or [name for name in candidates if set(flow.labels[name][-1:]) & set(message.words) & _HEADS]
     for name in named or [name for name in candidates if flow.marks[name]]:
         text = _without_lead_in(flow, name, text)
     text = _POLITE_END.sub("", text)

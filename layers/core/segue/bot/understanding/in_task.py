@@ -111,9 +111,9 @@ class InTask:
     ) -> list[Command]:
         assert situation.task
         active = situation.task.flow_id
+        if message_kinds.declines_to_answer(message):
+            return [CannotHandle(problem="declined")]
         if not free_text.could_be_answer(flow, asking, message, situation):
-            if message_kinds.declines_to_answer(message):
-                return [CannotHandle(problem="declined")]
             return self._values_or_request(flow, message, Filling({}, message), situation) if message.is_bare else []
         if self.requests.calls_off(active, message):
             return [Cancel()]
@@ -125,7 +125,10 @@ class InTask:
             return commands
         if not situation.question_seen:
             return [CannotHandle()]
-        given = self.requests.values_for(active, message, situation) if flow.marks[asking] else []
+        # The answer to "To whom?" may be worded like the whole request: "send 50 to John".
+        is_request = any(mark.before in message.words for mark in flow.marks[asking])
+        given = filling.commands if flow.marks[asking] else []
+        given = self.requests.values_for(active, message, situation) if is_request else given
         answer = without_mentions(flow, message, situation) if flow.marks[asking] and filling.values else message
         value, problem = free_text.read_answer(flow, asking, answer, situation)
         if value is not None and SetSlot(asking, value) not in given:

@@ -209,7 +209,8 @@ class _Extraction:
         if slot.pattern or slot.choices or (slot.type == "phone" and name not in self.filled):
             return False
         is_typed = slot.type != "text" or self.flow.holds_amount(name)
-        numbers = find_values("number", text, self.situation.locale) if is_typed and text[0].isalnum() else []
+        has_unit = re.search(r"\d", text) and re.search(r"[^\d.,k万千百 ]", text)
+        numbers = find_values("number", text, self.situation.locale) if is_typed and not has_unit else []
         return is_plain_number(slot) or any(each.end - each.start == len(text) for each in numbers)
 
     def _claim(self, name: str, place: _Place) -> tuple[int, ...]:
@@ -336,7 +337,8 @@ class _Extraction:
             return True
         if self.starts_flow:
             is_the_request = bool(stems(place.others.topic) & self.flow.vocabulary)
-            return is_the_request and slot.type not in ("number", "integer") and size <= _UNKNOWN_IN_REQUEST
+            is_clear = slot.type not in ("number", "integer") or self._is_labelled(name, place)
+            return is_the_request and is_clear and size <= _UNKNOWN_IN_REQUEST
         if slot.type in ("number", "integer"):
             # Chinese puts a measure word after a count. Any other word may be a unit that the bot did not ask in.
             return size < 1 and unknown == place.near[1][:1]
