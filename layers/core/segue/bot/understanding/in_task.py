@@ -25,9 +25,10 @@ from segue.bot.understanding import free_text, message_kinds
 from segue.bot.understanding.flow_words import FlowWords
 from segue.bot.understanding.message_kinds import clauses
 from segue.bot.understanding.phrasebook import Utterance, has_cue
+from segue.bot.understanding.places import without_mentions
 from segue.bot.understanding.requests import Flows, Requests
 from segue.bot.understanding.set_phrases import STOPS, is_waiting
-from segue.bot.understanding.slot_extractor import Filling, extract, without_mentions
+from segue.bot.understanding.slot_extractor import Filling, extract
 from segue.bot.understanding.slot_values import coerce, takes_any_text
 from segue.bot.understanding.yes_no import read_yes_no
 

@@ -94,6 +94,11 @@ def corrects(message: Utterance) -> bool:
     return "correction" in message.kinds or has_cue("mistake", message.words) or has_cue("wrong_code", message.words)
 
 
+def may_correct(message: Utterance) -> bool:
+    """A mere "sorry" or "no" may bring a correction too."""
+    return corrects(message) or bool(message.kinds & {"apology", "no"})
+
+
 def negates_cancel(message: Utterance) -> bool:
     """True for "don't cancel" and "别停", where the word for stopping must not be obeyed."""
     return any(clause.refused and "cancel" in clause.refused.kinds for clause in clauses(message.text))

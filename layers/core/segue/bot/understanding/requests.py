@@ -22,8 +22,9 @@ from segue.bot.understanding.matcher import MAX_OFFERED, Matcher
 from segue.bot.understanding.message_kinds import Clause, clauses, is_question, together, two_parts
 from segue.bot.understanding.names import find_names
 from segue.bot.understanding.phrasebook import COMMON, Utterance, has_cue
+from segue.bot.understanding.places import without_mentions
 from segue.bot.understanding.set_phrases import STOPS
-from segue.bot.understanding.slot_extractor import extract, without_mentions
+from segue.bot.understanding.slot_extractor import extract
 
 Flows = tuple[str, ...]
 

@@ -11,27 +11,24 @@ A mention becomes a value in three steps:
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from itertools import dropwhile, islice
+from itertools import dropwhile
 from typing import NamedTuple
 
 from segue.bot.commands import Command, SetSlot, Situation, Value
-from segue.bot.grammar import Slot
 from segue.bot.understanding.flow_words import FlowWords, stems
-from segue.bot.understanding.message_kinds import Clause, clauses, corrects
+from segue.bot.understanding.message_kinds import Clause, corrects, may_correct
 from segue.bot.understanding.phrasebook import BESIDE_VALUE, COMMON, Utterance, has_cue
+from segue.bot.understanding.places import Place, blanked, find_places
 from segue.bot.understanding.slot_values import (
-    MAX_MENTIONS,
     coerce,
-    find_mentions,
     is_free_text,
     is_plain_number,
-    takes_any_text,
 )
-from segue.bot.understanding.words import narrow, split_words
-from segue.bot.values import Mention, find_values, has_value_words
+from segue.bot.understanding.words import split_words
+from segue.bot.values import find_values, has_value_words
 from segue.contracts.language import count_chinese
 
 # Set phrases that may stand in the same clause as a value.
@@ -53,12 +50,6 @@ _SECOND_THOUGHTS = {"no", "unsure", "wait", "dismiss", "correction"}
 _LINKING = {"number", "id", "no", "is", "are", "to", "of", "号", "是", "为", "有", "改", "成", "个", "位", "名", "件"}
 # In a request for a flow, how many unknown words may stand beside a value that is not a bare number.
 _UNKNOWN_IN_REQUEST = 2
-# A slot with no pattern that holds a long number, such as an order's, can be corrected with another.
-_LONG_NUMBER = Slot.model_construct(pattern=r"\d{5,}")
-# Even with no pattern, a slot named like `order_number` takes the code that follows its label: "订单号是A1001".
-_ID_WORD = r"(?:号码?|编号| ?number| ?id)"
-_TO = re.compile(" to |[到至]", re.IGNORECASE)
-_CODE = r"[ :#]*+(?:is|是|为)?[ :#]*+((?=[a-z-]*[0-9])[a-z0-9-]{4,}+)(?![ *.]*[0-9])"
 
 
 class Filling(NamedTuple):
@@ -74,28 +65,6 @@ class Filling(NamedTuple):
         return [SetSlot(name, value) for name, value in self.values.items()]
 
 
-@dataclass
-class _Place:
-    """A part of the message that could be a value for each of these slots."""
-
-    start: int
-    end: int
-    mentions: dict[str, Mention]
-    clause: Clause
-    # The clause's other words, without any mention. `near` holds those up to the neighbouring mentions.
-    others: Utterance
-    near: tuple[list[str], list[str]]
-
-    @property
-    def is_negated(self) -> bool:
-        return has_cue("negation", self.near[0]) or has_cue("rejection", self.near[1])
-
-
-def without_mentions(flow: FlowWords, message: Utterance, situation: Situation) -> Utterance:
-    """The message without anything that looks like a value, whether or not it is one."""
-    return Utterance(_blanked(message.text, _Extraction(flow, message, situation, starts_flow=True).places))
-
-
 def extract(flow: FlowWords, message: Utterance, situation: Situation, *, starts_flow: bool = False) -> Filling:
     """Free text and yes or no are not among the values. `starts_flow` is true if the message asks for the flow."""
     return _Extraction(flow, message, situation, starts_flow).run()
@@ -103,13 +72,14 @@ def extract(flow: FlowWords, message: Utterance, situation: Situation, *, starts
 
 class _Extraction:
     def __init__(self, flow: FlowWords, message: Utterance, situation: Situation, starts_flow: bool) -> None:
+        if starts_flow:
+            situation = replace(situation, task=None, asking=None)
         self.flow, self.message, self.situation, self.starts_flow = flow, message, situation, starts_flow
-        self.filled = situation.task.slots if situation.task and not starts_flow else {}
-        self.asking = None if starts_flow else situation.asking
-        self.places, self.clauses = self._find_places()
+        self.filled, self.asking = situation.task.slots if situation.task else {}, situation.asking
+        self.places, self.clauses = find_places(flow, message, situation)
 
     def run(self) -> Filling:
-        by_slot: dict[str, list[_Place]] = defaultdict(list)
+        by_slot: dict[str, list[Place]] = defaultdict(list)
         for place in self.places:
             if name := self._best_claim(place):
                 by_slot[name].append(place)
@@ -120,72 +90,22 @@ class _Extraction:
             problem = refusal if name == self.asking else problem
             if not refusal:
                 values[name] = value
-                text = _blanked(text, places)
+                text = blanked(text, places)
         rest = Utterance(text) if values else self.message
         if self.message.is_bare and not (rest.is_bare and all(map(self._is_set_phrase, self.places))):
             # The value was part of a set phrase, as in "thanks a million" and 你好.
             return Filling({}, self.message)
         return Filling(values or self._called_wrong(), rest, problem)
 
-    def _is_set_phrase(self, place: _Place) -> bool:
+    def _is_set_phrase(self, place: Place) -> bool:
         return Utterance(self.message.text[place.start : place.end]).is_bare
 
-    def _mentions(self, name: str, slot: Slot) -> list[Mention]:
-        text, locale = self.message.text, self.situation.locale
-        if self.flow.holds_amount(name):
-            found = find_values("money", text, locale) or find_values("number", text, locale)
-            usable = (each for each in found[:MAX_MENTIONS] if each.problem in (None, "which_currency"))
-            return [Mention(text[each.start : each.end], each.start, each.end) for each in usable]
-        if is_free_text(slot) and self._is_correction and coerce(_LONG_NUMBER, self.filled.get(name)):
-            return find_mentions(_LONG_NUMBER, text, locale)
-        if is_free_text(slot) and name.endswith(("_id", "_number")):
-            return _labelled_codes(slot.label or name.replace("_", " "), text)
-        if slot.type == "boolean" or takes_any_text(slot):
-            return []
-        # "At 3" gives no time yet, but it does account for those words.
-        found = [each for each in self._typed(slot) if name == self.asking or each.problem in (None, "am_or_pm")]
-        label = re.escape(" ".join(self.flow.labels[name]))
-        nones = re.finditer(rf"(?i)\bno(?= {label}\b)", text) if slot.type == "integer" else ()
-        return found + [Mention(0, *each.span()) for each in islice(nones, 1)]
-
-    def _typed(self, slot: Slot) -> list[Mention]:
-        """With two slots of its type, "5 March to 8 March" is two values and no range."""
-        text, locale = self.message.text, self.situation.locale
-        found = find_mentions(slot, text, locale)
-        has_twin = sum(each.type == slot.type for each in self.flow.slots.values()) > 1
-        span = next((each for each in found if each.problem == "range" and has_twin), None)
-        if not (span and (to := _TO.search(text, span.start, span.end))):
-            return found
-        later = " " * to.end() + text[to.end() :]
-        return find_mentions(slot, text[: to.start()], locale) + find_mentions(slot, later, locale)
-
-    def _find_places(self) -> tuple[list[_Place], list[Clause]]:
-        claims: dict[tuple[int, int], dict[str, Mention]] = defaultdict(dict)
-        for name, slot in self.flow.slots.items():
-            for mention in self._mentions(name, slot):
-                claims[mention.start, mention.end][name] = mention
-        spans = sorted(s for s in claims if not any(a <= s[0] and s[1] <= b and (a, b) != s for a, b in claims))
-        text = self.message.text
-        for start, end in spans:
-            # A comma or a full stop inside a value does not end a clause.
-            text = text[:start] + "0" * (end - start) + text[end:]
-        places, parts = [], clauses(text) if spans else []
-        for clause in parts:
-            inside = [span for span in spans if clause.start <= span[0] < clause.end]
-            edges = [clause.start, *(edge for span in inside for edge in span), clause.end]
-            gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-            others = Utterance(" ".join(gaps))
-            for at, span in enumerate(inside):
-                near = split_words(gaps[at]), split_words(gaps[at + 1])
-                places.append(_Place(*span, claims[span], clause, others, near))
-        return places, parts
-
-    def _best_claim(self, place: _Place) -> str | None:
+    def _best_claim(self, place: Place) -> str | None:
         strengths = {name: self._claim(name, place) for name in place.mentions if self._may_take(name, place)}
         best = [name for name, strength in strengths.items() if strength == max(strengths.values())]
         return best[0] if len(best) == 1 else None
 
-    def _may_take(self, name: str, place: _Place) -> bool:
+    def _may_take(self, name: str, place: Place) -> bool:
         """Any number fits a number slot, so one that was not asked for needs a sign that it is meant."""
         if self._is_labelled(name, place) or self._is_marked(name, place):
             return True
@@ -199,11 +119,11 @@ class _Extraction:
         if name == self.asking:
             return self.situation.question_seen
         if name in self.filled:
-            return self._is_correction
+            return may_correct(self.message)
         # A mistyped order number must not become the amount.
         return (self.starts_flow or len(self.places) > 1) and place.end - place.start <= 4
 
-    def _is_any_number(self, name: str, place: _Place) -> bool:
+    def _is_any_number(self, name: str, place: Place) -> bool:
         """True if the slot would have taken any other number as well. "£20" is an amount, but "20" may be anything."""
         slot, text = self.flow.slots[name], self.message.text[place.start : place.end]
         if slot.pattern or slot.choices or (slot.type == "phone" and name not in self.filled):
@@ -213,7 +133,7 @@ class _Extraction:
         numbers = find_values("number", text, self.situation.locale) if is_typed and not has_unit else []
         return is_plain_number(slot) or any(each.end - each.start == len(text) for each in numbers)
 
-    def _claim(self, name: str, place: _Place) -> tuple[int, ...]:
+    def _claim(self, name: str, place: Place) -> tuple[int, ...]:
         answered = self.situation.answered
         replaces = any(
             self.filled.get(name) == each.mentions[name].value for each in self.places if name in each.mentions
@@ -222,7 +142,7 @@ class _Extraction:
         # value fits better.
         asked = self.flow.slots[self.asking] if self.asking in place.mentions else None
         fits_better = asked is None or (is_plain_number(asked) and bool(self.flow.slots[name].pattern))
-        corrected = name in answered and (corrects(self.message) or (self._is_correction and fits_better))
+        corrected = name in answered and (corrects(self.message) or (may_correct(self.message) and fits_better))
         return (
             self._is_labelled(name, place),
             self._is_marked(name, place),
@@ -235,7 +155,7 @@ class _Extraction:
             not any(set(each.mentions) == {name} for each in self.places if each is not place),
         )
 
-    def _is_labelled(self, name: str, place: _Place) -> bool:
+    def _is_labelled(self, name: str, place: Place) -> bool:
         """In "2 adults 3 children" each label follows its value. In "adults 2 children 3" it comes before."""
         first = next(each for each in self.places if each.clause is place.clause)
         comes_before = any(self._names(other, first.near[0][::-1], backwards=True) for other in self.flow.slots)
@@ -252,7 +172,7 @@ class _Extraction:
         pairs = zip(label[::-1] if backwards else label, words, strict=False)
         return bool(label) and len(words) == len(label) and all(_same_word(a, b) for a, b in pairs)
 
-    def _is_marked(self, name: str, place: _Place) -> bool:
+    def _is_marked(self, name: str, place: Place) -> bool:
         """True if the value stands where only this slot does in the examples. "Change it to" is no such place."""
         before, after = "".join(place.near[0][-1:]), "".join(place.near[1][:1])
         owners = {
@@ -263,7 +183,7 @@ class _Extraction:
         }
         return owners == {name} and "correction" not in place.others.kinds
 
-    def _one_value(self, name: str, places: list[_Place]) -> tuple[Value | None, str | None]:
+    def _one_value(self, name: str, places: list[Place]) -> tuple[Value | None, str | None]:
         """The slot's value, or else why it gets none. A filled slot whose value is negated is emptied."""
         current = self.filled.get(name)
         meant = [place for place in places if not (place.is_negated or self._is_forbidden(place))]
@@ -283,7 +203,7 @@ class _Extraction:
             return None, "unexplained"
         return mention.value, mention.problem or ("which_date" if self._may_follow_other_date(name, last) else None)
 
-    def _may_follow_other_date(self, name: str, place: _Place) -> bool:
+    def _may_follow_other_date(self, name: str, place: Place) -> bool:
         """True for "the 12th" after an arrival on 10 March. Counted from today it would be before that day."""
         slots, value, locale = self.flow.slots, str(place.mentions[name].value), self.situation.locale
         others = (
@@ -299,12 +219,12 @@ class _Extraction:
         later = coerce(slots[name], text, replace(locale, now=then))
         return later is not None and max(dates) <= str(later) <= f"{then + timedelta(days=31):%Y-%m-%d}"
 
-    def _is_forbidden(self, place: _Place) -> bool:
+    def _is_forbidden(self, place: Place) -> bool:
         """True for "don't refund 111111". In a flow that stops things, "don't mail me at ..." asks for just that."""
         before = place.near[0]
         return has_cue("prohibition", before) and bool(stems(before) & self.flow.actions or not self.flow.puts_a_stop)
 
-    def _is_accounted_for(self, name: str, place: _Place) -> bool:
+    def _is_accounted_for(self, name: str, place: Place) -> bool:
         slot, others = self.flow.slots[name], place.others
         if slot.type in ("email", "phone") or "@" in self.message.text[place.start : place.end]:
             return "unsure" not in others.kinds and not has_cue("out_of_use", place.near[1])
@@ -327,7 +247,7 @@ class _Extraction:
             unknown = [word for word in unknown if word not in COMMON]
         return not unknown or self._may_leave(name, place, unknown)
 
-    def _may_leave(self, name: str, place: _Place, unknown: list[str]) -> bool:
+    def _may_leave(self, name: str, place: Place, unknown: list[str]) -> bool:
         """Whether these words, which nothing accounts for, still leave the value's meaning plain."""
         slot = self.flow.slots[name]
         size = len(unknown) - count_chinese("".join(unknown)) / 2
@@ -348,10 +268,6 @@ class _Extraction:
     def _known(self) -> set[str]:
         return self.flow.vocabulary | (stems(split_words(self.situation.question)) - self.flow.choice_words)
 
-    @cached_property
-    def _is_correction(self) -> bool:
-        return corrects(self.message) or bool(self.message.kinds & {"apology", "no"})
-
     def _called_wrong(self) -> dict[str, Value | None]:
         """Empties the slot that "that's the wrong address" names, so that it is asked again."""
         if has_cue("wrong_code", self.message.words):
@@ -370,18 +286,6 @@ def _has_second_thoughts(clause: Clause) -> bool:
     return bool(clause.is_bare and clause.kinds & _SECOND_THOUGHTS) or has_cue("another", clause.words)
 
 
-def _blanked(text: str, places: list[_Place]) -> str:
-    for place in places:
-        text = text[: place.start] + " " * (place.end - place.start) + text[place.end :]
-    return text
-
-
 def _same_word(a: str, b: str) -> bool:
     """Also true for "child" and "children"."""
     return stems([a]) == stems([b]) or (min(len(a), len(b)) >= 5 and (a.startswith(b) or b.startswith(a)))
-
-
-def _labelled_codes(label: str, text: str) -> list[Mention]:
-    thing = re.sub(f"(?i){_ID_WORD}$", "", narrow(label)) or label
-    codes = re.finditer(f"(?i){re.escape(thing)}{_ID_WORD}?{_CODE}", narrow(text))
-    return [Mention(code[1], *code.span(1)) for code in islice(codes, MAX_MENTIONS)]
