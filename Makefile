@@ -1,6 +1,6 @@
 BIN := .venv/bin
 PIN := $(BIN)/uv pip compile -q --universal --no-header --no-annotate
-PIN_FOR_BUILD := $(PIN) --python-version 3.13 --generate-hashes --constraints requirements.lock
+PIN_FOR_BUILD := $(PIN) --python-version 3.11 --generate-hashes --constraints requirements.lock
 # Nothing that make starts may reach an AWS account or a metadata address.
 export AWS_EC2_METADATA_DISABLED := true
 export SAM_CLI_TELEMETRY := 0
