@@ -246,12 +246,13 @@ Resources:
   IngestFunction:
     Type: AWS::Serverless::Function
     Properties:
-      Description: Stores a customer's message and starts its reply
+      Description: Stores a customer's message or a trigger, and starts its reply
       CodeUri: functions/ingest
       Layers:
         - !Ref BotLayer
       Environment:
         Variables:
+          AGENT_URL: !Ref AgentUrl
           API_KEY_SECRET: !Ref ApiKeySecret
           CHANNEL_URL: !Ref ChannelUrl
           CONNECTIONS_URL: !Sub https://${WebSocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
@@ -264,6 +265,7 @@ Resources:
             - {Effect: Allow, Action: states:StartExecution, Resource: !Ref ReplyMachine}
       Events:
         Message: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: POST, Path: /v1/messages}}
+        Trigger: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: POST, Path: /v1/triggers}}
 
   ApiFunction:
     Type: AWS::Serverless::Function
@@ -275,6 +277,7 @@ Resources:
         - !Ref BotLayer
       Environment:
         Variables:
+          AGENT_URL: !Ref AgentUrl
           API_KEY_SECRET: !Ref ApiKeySecret
           SIGNING_SECRET: !Ref SigningSecret
           INTEGRATIONS_SECRET: !Ref IntegrationsSecret

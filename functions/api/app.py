@@ -1,4 +1,4 @@
-"""Every HTTP call but POST /v1/messages."""
+"""Every HTTP call but POST /v1/messages and POST /v1/triggers."""
 
 from urllib.parse import urlencode
 
@@ -6,14 +6,15 @@ from segue import wiring
 from segue.aws import environment
 from segue.aws.monitor import CloudWatchMonitor
 from segue.contracts import api as models
+from segue.contracts.agent import CHAT_OPENED
 from segue.contracts.api import Caller
 from segue.contracts.settings import load_settings
-from segue.conversation import erasure, handover, reads
+from segue.conversation import erasure, handover, ingest, reads
 from segue.http.api import Api
 
 env, monitor = environment.Api.read(), CloudWatchMonitor()
 ports, handover_list = wiring.ports(env, load_settings(), monitor), wiring.handover_list(env)
-tokens = wiring.tokens(env)
+tokens, has_greeting = wiring.tokens(env), CHAT_OPENED in (wiring.trigger_names(env) or ())
 api = Api(tokens, monitor)
 handler = monitor.handler(api.handle)
 
@@ -52,6 +53,8 @@ def get_handovers(caller: Caller, query: models.PageQuery) -> models.HandoversPa
 @api.route("POST /v1/mode", models.ModeRequest, models.ModeAnswer, tokens=("operator",))
 def post_mode(caller: Caller, request: models.ModeRequest) -> models.ModeAnswer:
     """Hand a conversation to a person, or back to the bot."""
+    if caller.role == "operator":
+        request.operator = caller.name
     return handover.set_mode(ports, request)
 
 
@@ -68,9 +71,11 @@ def post_token(caller: Caller, request: models.TokenRequest) -> models.TokenAnsw
     """Make a short-lived token for a customer's or an operator's browser."""
     name = request.sender_id or request.operator or ""
     token, expires_at = tokens.issue("customer" if request.sender_id else "operator", name)
+    if request.customer is not None:
+        ingest.sign_in(ports, name, request.customer, expires_at)
     # A browser can set no header on a WebSocket.
     url = f"{env.websocket_url}?{urlencode({'token': token})}"
-    return models.TokenAnswer(token=token, expires_at=expires_at, websocket_url=url)
+    return models.TokenAnswer(token=token, expires_at=expires_at, websocket_url=url, greeting=has_greeting)
 
 
 @api.route("DELETE /v1/conversation", models.Sender, None, status=204)

@@ -24,7 +24,8 @@ thinking_ms = wiring.thinking_ms(env, ports.settings)
 def handler(event: Json) -> Json:
     if "Records" not in event:
         since = handover_list.waiting_since()
-        monitor.measure({"longest_wait_ms": 0 if since is None else ports.clock.now() - since})
+        waited = 0 if since is None else ports.settings.wait_in_office_hours(since, ports.clock.now())
+        monitor.measure({"longest_wait_ms": waited})
         return {}
     stop_at = ports.clock.now() + WORK_MS
     again = [record for record in event["Records"] if look(record, stop_at)]

@@ -27,7 +27,7 @@ def faq(flow_id, text):
         {FILE: None, "flow_config/FLOWS.YAML": FLOWS},
         {"flow_config/._flows.yml": b"\x00\x05", "flow_config/empty.yml": "# soon\nflows:\n"},
         {"flow_config/more.yml": "slots: {sure: {type: boolean}}"},
-        edited("{id: stop, type: end}", "{<<: {id: other, type: end}, id: stop, next: []}"),
+        edited("{id: stop, type: end}", "{<<: {id: other, type: end}, id: stop}"),
     ],
     ids=["bom", "crlf", "utf-16", "markers", "json", "name", "strays", "slot twice", "merge"],
 )

@@ -27,7 +27,7 @@ def functions(peer, tmp_path_factory):
 @pytest.fixture
 def call(functions):
     def call(method, path, body=None, event=None, **options):
-        app = functions.ingest if (method, path) == ("POST", "/v1/messages") else functions.api
+        app = functions.ingest if f"{method} {path}" in functions.ingest.api.routes else functions.api
         response = app.handler(http_event(method, path, body, **options) | (event or {}), CONTEXT)
         return response["statusCode"], json.loads(response["body"] or "null")
 

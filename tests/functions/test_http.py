@@ -108,7 +108,7 @@ def test_no_call_is_open_without_a_credential(call, functions, key):
 @pytest.mark.parametrize(
     ("holder", "opened"),
     [
-        ("sender_id", {"messages", "events"}),
+        ("sender_id", {"messages", "triggers", "events"}),
         ("operator", {"events", "state", "sessions", "turns", "handovers", "mode", "human-messages"}),
     ],
 )

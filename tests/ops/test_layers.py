@@ -65,7 +65,7 @@ def test_the_layers_list_exactly_what_is_imported():
         for name in ("requirements", "reply")
     )
     # `zoneinfo` reads tzdata without an import.
-    assert (core, reply) == (shared, packages_for(bot) - shared | {"tzdata"})
+    assert (core, reply) == (shared | {"tzdata"}, packages_for(bot) - shared)
     for listed, lock in ((core, "requirements"), (reply, "reply")):
         assert listed <= {pin.partition("==")[0] for pin in pins(f"layers/core/{lock}.lock")}
 

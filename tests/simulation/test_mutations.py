@@ -86,7 +86,7 @@ MUTATIONS = {
         "P1 P5", _Worker._use_draft, "change.control != self.control", "change.control.generation != self.generation",
     ),
     "a user message is followed by a check": (
-        "rest", relay._opens_work, 'commit.has_event("user_message")', "False",
+        "rest", relay._opens_work, "opens_turn or", "",
     ),
     "a person's claim is followed by a check": (
         "rest", relay._opens_work, 'effect.kind == "human"', "False",
@@ -151,7 +151,7 @@ MUTATIONS = {
         "P10", consent.stops_action, 'kind != "wait" and is_only_friendly(text)', "True",
     ),
     "a task needs the customer's word": (
-        "P10", tasks._stop_for_action, "not task.agreed", "False",
+        "P10", tasks._stop_for_action, "not (task.agreed or _is_agreed_in_call(task, flow))", "False",
     ),
     "a yes needs a question that was seen": (
         "P10", apply_commands._allowed, "set() if question_seen else {asked}", "set()",
@@ -176,7 +176,7 @@ MUTATIONS = {
         "P6", modes.note_person_message, "stop_waiting(change)", "pass",
     ),
     "whoever still waits stays listed": (
-        "P12", modes.take_back, "handover.unanswered or not handover.operator", "False",
+        "P12", modes.take_back, "handover.unanswered or not handover.was_answered", "False",
     ),
     "the list counts unanswered messages": (
         "P12", modes.note_customer_message, "unanswered + 1", "unanswered",

@@ -115,7 +115,7 @@ class AsksAfterPaying:
         self.during_action()
         return ActionResult()
 
-    def resume(self, dialogue, result, sender_id):
+    def resume(self, dialogue, result, sender_id, now):
         return Draft([Segment(text="Paid. More?", kind="question")], DialogueState(question_owed=True))
 
 

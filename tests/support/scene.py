@@ -104,7 +104,7 @@ class Scene:
         self._step("action")
         return self.results.pop(0) if self.results else ActionResult()
 
-    def resume(self, dialogue, result, sender_id):
+    def resume(self, dialogue, result, sender_id, now):
         self._step("resume")
         text = "refunded" if result.status == "succeeded" else "can't confirm"
         return Draft([Segment(text=text, kind="outcome")], dialogue.evolve(active_task=None))

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from segue.bot.flows.catalog import BUILT_IN_ACTIONS, RESPOND, SYSTEM_FLOWS, SYSTEM_PREFIX, Catalog
+from segue.bot.flows.catalog import BUILT_IN_ACTIONS, RESPOND, SYSTEM_FLOWS, Catalog
 from segue.bot.flows.templates import check_expression, check_template
-from segue.bot.grammar import ActionStep, CollectStep, Flow, LinkStep, Step
+from segue.bot.grammar import SYSTEM_PREFIX, ActionStep, CollectStep, Flow, LinkStep, Step
 from segue.bot.understanding.flow_texts import MARK
 from segue.bot.understanding.slot_values import is_free_text
 from segue_cli.bot.actions_file import ActionsFile, read_actions
@@ -99,7 +99,7 @@ class _FlowCheck:
                 yield place.at("flow").error(f"unknown flow `{step.flow}`", suggest(step.flow, self.files.flows))
             case LinkStep() if step.flow.startswith(SYSTEM_PREFIX) and not self.is_system:
                 yield place.at("flow").error("only Segue starts a system flow", "Link to one of the bot's own flows.")
-        for number in range(0 if isinstance(step.next, str) else len(step.next)):
+        for number in range(len(step.next) if isinstance(step.next, list) else 0):
             yield from self._expression(_either(place.at("next", number), "if", "condition"))
 
     def _collect(self, step: CollectStep, place: Place) -> Iterator[Problem]:

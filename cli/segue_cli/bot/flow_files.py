@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from segue.bot.flows.catalog import RESPOND
-from segue.bot.grammar import ActionStep, CollectStep, Flow, FlowConfig, Response, Slot
+from segue.bot.grammar import ActionStep, CollectStep, Flow, FlowConfig, Response, SetStep, Slot
 from segue.contracts.base import Json, Model
 from segue.contracts.language import Language, count_chinese
 from segue_cli.bot.problems import Problem, Unreadable
@@ -76,6 +76,8 @@ class FlowFiles:
             for index, step in enumerate(flow.steps):
                 if isinstance(step, ActionStep) and isinstance(step.args, dict):
                     step.args = self._arguments(step, place.at("steps", index, "args"))
+                elif isinstance(step, SetStep):
+                    step.slots = typed(step.slots)
             self.config.flows[name] = flow
 
     def _arguments(self, step: ActionStep, place: Place) -> Any:

@@ -43,7 +43,7 @@ def _steps(flow: Flow, nodes: dict[str, str]) -> Iterator[str]:
         if isinstance(step.next, str):
             yield f"{nodes[step.id]} --> {nodes[step.next]}"
         else:
-            for branch in step.next:
+            for branch in step.branches:
                 yield f"{nodes[step.id]} -->|{_label(branch.condition or 'else')}| {nodes[branch.then]}"
 
 

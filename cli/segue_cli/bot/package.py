@@ -1,12 +1,13 @@
 """Writes a bot as it goes into its Lambda layer. `segue.bot.package` reads it back."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segue.bot import package as bot_package
-from segue.contracts.settings import BOT_PACKAGE, SETTINGS_FILE
+from segue.contracts.settings import BOT_PACKAGE, SETTINGS_FILE, TRIGGERS_FILE
 from segue_cli.bot.folder import FLOWS, KNOWLEDGE, TESTS, Bot
 from segue_cli.bot.training import train
 
@@ -27,6 +28,7 @@ def write_package(bot: Bot, out: Path, encoder: "Encoder | None", encoders: Path
     (package / bot_package.OWN_FILES).mkdir(parents=True)
     (package / SETTINGS_FILE).write_text(bot.settings.model_dump_json(exclude_defaults=True), encoding="utf-8")
     (package / bot_package.FLOWS).write_text(bot.config.model_dump_json(exclude_defaults=True), encoding="utf-8")
+    (package / TRIGGERS_FILE).write_text(json.dumps(bot.config.trigger_names), encoding="utf-8")
     matcher, help_centre = train(bot, encoder)
     (package / bot_package.MATCHER).write_bytes(matcher.dumps())
     (package / bot_package.HELP_CENTRE).write_bytes(help_centre.dumps())

@@ -6,6 +6,7 @@ from itertools import chain
 
 from segue.bot.flows.catalog import LISTEN
 from segue.bot.grammar import ActionStep, CollectStep, EndStep, Flow, LinkStep, StartStep, Step
+from segue.bot.steps import first_step_id, in_order
 from segue_cli.bot.flow_files import FlowFiles
 from segue_cli.bot.problems import Problem, suggest
 from segue_cli.bot.yaml_file import Place
@@ -13,8 +14,8 @@ from segue_cli.bot.yaml_file import Place
 
 def check_routes(files: FlowFiles) -> Iterator[Problem]:
     silent_links: dict[str, list[str]] = {}
-    for flow_id, flow in files.config.flows.items():
-        place = files.flows[flow_id]
+    for flow_id, written in files.config.flows.items():
+        flow, place = written.evolve(steps=in_order(written)), files.flows[flow_id]
         sound = True
         for problem in chain(_check_ids(flow, place), _check_exits(flow, place)):
             sound &= problem.severity != "error"
@@ -33,7 +34,7 @@ def check_routes(files: FlowFiles) -> Iterator[Problem]:
 def _targets(step: Step) -> list[str]:
     if isinstance(step, EndStep | LinkStep):
         return []
-    return [step.next] if isinstance(step.next, str) else [branch.then for branch in step.next]
+    return [branch.then for branch in step.branches]
 
 
 def _asks(step: Step) -> bool:
@@ -48,8 +49,8 @@ def _check_ids(flow: Flow, place: Place) -> Iterator[Problem]:
             yield here.error(f"step `{step.id}` is already defined on line {lines[step.id]}", "Rename one of them.")
         lines.setdefault(step.id, here.line)
     starts = [index for index, step in enumerate(flow.steps) if isinstance(step, StartStep)]
-    if not starts:
-        yield place.error("the flow has no start step", "Begin it with {id: start, type: start, next: ...}.")
+    if not flow.steps:
+        yield place.at("steps").error("the flow has no steps", "Give it at least one.")
     for index in starts[1:]:
         yield place.at("steps", index).error("the flow has a start step already", "Keep only one.")
 
@@ -62,9 +63,7 @@ def _check_exits(flow: Flow, place: Place) -> Iterator[Problem]:
             if step.next:
                 yield here.warning(f"nothing follows a step of type `{step.type}`", "Remove its `next`.")
             continue
-        if not step.next:
-            yield here.warning(f"step `{step.id}` has no `next`, so the flow ends there", "Name the step after it.")
-        elif not isinstance(step.next, str):
+        if isinstance(here.value, list):
             yield from _check_branches(here)
         for number, target in enumerate(_targets(step)):
             if target not in ids:
@@ -85,13 +84,11 @@ def _check_branches(place: Place) -> Iterator[Problem]:
             yield branch.error("a branch is either `if` with `then`, or `else` alone", "Give each its own list item.")
         elif not conditional and branch is not branches[-1]:
             yield branch.error("the branches after this `else` are never taken", "Move it to the end.")
-    if not any("else" in branch.value for branch in branches):
-        yield place.error("these branches have no `else`", "Add `- else: <step>` for when no condition holds.")
 
 
 def _reached(flow: Flow, stop: Callable[[Step], bool]) -> dict[str, Step]:
     steps = {step.id: step for step in flow.steps}
-    waiting = [step.id for step in flow.steps if isinstance(step, StartStep)]
+    waiting = [first_step_id(flow.steps)]
     reached: dict[str, Step] = {}
     while waiting:
         if (step := steps[waiting.pop()]).id not in reached:

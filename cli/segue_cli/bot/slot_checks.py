@@ -15,7 +15,7 @@ def check_slot(slot: Slot, place: Place) -> Iterator[Problem]:
         yield place.at("pattern").error("in double quotes, \\b is a backspace", "Put the pattern in single quotes.")
     elif slot.pattern and (fault := check_pattern(slot.pattern)):
         yield place.at("pattern").error(f"bad pattern: {fault}", "Write it as a Python regular expression.")
-    if slot.type == "choice" and not slot.choices:
+    if slot.type == "choice" and not (slot.choices or slot.choices_from):
         yield place.error("a slot of type `choice` has no `choices`", "List them: `choices: [small, large]`.")
     if "when" in slot.model_fields_set and slot.type != "date":
         yield place.at("when").error("only a slot of type `date` has a `when`", "Remove it, or write `type: date`.")
@@ -24,8 +24,8 @@ def check_slot(slot: Slot, place: Place) -> Iterator[Problem]:
             remedy = "Remove it. To word the two answers, give the question `options`."
             yield place.at(key).error(f"a slot of type `boolean` has no `{key}`", remedy)
     for index, choice in enumerate(slot.choices):
-        if slot.value_type and not find_values(slot.value_type, choice, ANYWHERE):
-            message = f"the choice `{choice}` is not of type `{slot.type}`"
+        if slot.value_type and not find_values(slot.value_type, str(choice.value), ANYWHERE):
+            message = f"the choice `{choice.value}` is not of type `{slot.type}`"
             yield place.at("choices", index).error(message, "Change it, or write `type: choice`.")
 
 

@@ -83,4 +83,6 @@ def _request(line: bytes) -> MessageRequest:
 
 
 def _segment(frame: Json) -> Json:
-    return {"text": frame["content"]} | {key: frame[key] for key in ("segment_id", "options", "object") if key in frame}
+    return {"text": frame["content"]} | {
+        key: frame[key] for key in ("segment_id", "options", "object", "image") if key in frame
+    }

@@ -48,7 +48,7 @@ class LocalGateway:
         """Makes short calls wait for a warm worker. Otherwise each starts a new worker, which overloads a laptop."""
         if scope["type"] == "websocket" or scope["path"] == "/v1/human-messages":
             return nullcontext()
-        if scope["path"] == "/v1/messages":
+        if scope["path"] in ("/v1/messages", "/v1/triggers"):
             return self._workers["IngestFunction"]
         return self._workers["ApiFunction" if scope["path"].startswith("/v1/") else "ConsoleFunction"]
 

@@ -20,7 +20,7 @@ from segue.contracts.agent import Agent
 from segue.contracts.base import Json
 from segue.contracts.channel import SEND_SECONDS
 from segue.contracts.clock import SystemClock, random_id
-from segue.contracts.settings import Settings, find_bot_package
+from segue.contracts.settings import Settings, find_bot_package, load_trigger_names
 from segue.conversation.jobs import Service
 from segue.conversation.listeners import commit_listeners
 from segue.conversation.ports import Monitor, Ports
@@ -85,6 +85,11 @@ def agent(env: environment.Reply, settings: Settings) -> Agent:
         headers = partial(secrets.headers, "language_model")
         complete = Endpoint(model.chat_url, model.timeout_seconds, headers=headers).ask
     return load_agent(find_bot_package(), settings, lambda: secrets.integrations().actions, complete)
+
+
+def trigger_names(env: environment.Ingest | environment.Api) -> frozenset[str] | None:
+    """None if an HTTP agent answers, because it takes any name."""
+    return None if env.agent_url else load_trigger_names()
 
 
 def thinking_ms(env: environment.Recover, settings: Settings) -> int:

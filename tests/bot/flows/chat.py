@@ -124,7 +124,7 @@ class Chat:
         waiting, held = [self._message(parts) for parts in burst], False
         while (draft := self._reply(waiting, held)).action:
             result = self.agent.perform(draft.action, "customer", "key")
-            resumed = self.agent.resume(self._store(draft.dialogue), result, "customer")
+            resumed = self.agent.resume(self._store(draft.dialogue), result, "customer", self.now)
             assert resumed.action is None
             self._store(resumed.dialogue)
             self.unseen, held = draft.segments + resumed.segments, True

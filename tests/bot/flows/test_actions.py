@@ -109,7 +109,7 @@ def test_an_action_whose_result_never_came_back_is_not_run_again():
 def test_a_deploy_during_an_action_still_tells_its_outcome():
     chat = Chat().after(REFUND, ORDER, REASON)
     chat.deploy({})
-    draft = chat.agent.resume(chat.dialogue, ActionResult(), "customer")
+    draft = chat.agent.resume(chat.dialogue, ActionResult(), "customer", 0)
     assert (draft.segments[0].text, draft.segments[0].kind, draft.dialogue.active_task) == (
         "That's done.",
         "outcome",

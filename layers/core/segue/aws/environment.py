@@ -57,12 +57,14 @@ class Reporting(Environment):
 
 
 class Ingest(Pushing):
+    agent_url: OptionalUrl = None
     api_key_secret: Name
     channel_url: OptionalUrl = None
     state_machine: Name
 
 
 class Api(Pushing, Calling):
+    agent_url: OptionalUrl = None
     api_key_secret: Name
     channel_url: OptionalUrl = None
     websocket_url: Url

@@ -1,6 +1,5 @@
 """Runs the functions in a bot's actions.py."""
 
-import copy
 import importlib.util
 import json
 import logging
@@ -59,8 +58,9 @@ class PythonActions:
 
     def run(self, call: ActionCall, sender_id: str, idempotency_key: str, seconds: float) -> ActionResult:
         # An action that runs out of time keeps running, so it must share nothing with the turn.
-        own = copy.deepcopy((call.slots, call.args, call.focused_object))
-        given = Call(*own, sender_id, idempotency_key, self._secrets)
+        own = call.model_copy(deep=True)
+        given = Call(own.slots, own.args, own.focused_object, sender_id, idempotency_key, self._secrets)
+        given.customer, given.message, given.attachments = own.customer, own.message, own.attachments
         running = in_background(lambda: self._attempt(call.name, given))
         try:
             return running.result(seconds)

@@ -2,12 +2,10 @@
 
 import logging
 import time
-from datetime import datetime
 from functools import cache
 from typing import Protocol
-from zoneinfo import ZoneInfo
 
-from segue.bot.flows import reply_builder
+from segue.bot.flows import reply_builder, triggers
 from segue.bot.flows.catalog import Catalog
 from segue.bot.flows.runner import Runner
 from segue.bot.flows.situation import Reader, Understand
@@ -38,23 +36,26 @@ class FlowAgent:
     def __init__(self, config: FlowConfig, settings: Settings, understand: Understand, actions: Actions) -> None:
         self._language = settings.language or "en"
         self._catalog = Catalog(config, self._language)
-        self._zone, self._currency = ZoneInfo(settings.timezone), settings.currency
+        self._settings = settings
         prepare(slot.value_type for slot in config.slots.values() if slot.value_type)
         self._understand = understand
         self._actions = actions
 
     def reply(self, request: AgentRequest) -> Draft:
-        locale = Locale(datetime.fromtimestamp(request.now / 1000, self._zone), self._currency, self._language)
-        reader = Reader(self._catalog, self._understand, locale, cache(request.buttons))
-        return reply_builder.build_reply(self._runner(request.sender_id, LOOK_UP_SECONDS), reader, request)
+        runner = self._runner(request.sender_id, request.dialogue, request.now, LOOK_UP_SECONDS)
+        if request.trigger:
+            return triggers.build_reply(runner, request, request.trigger)
+        locale = Locale(runner.names["now"], self._settings.currency, self._language)
+        reader = Reader(runner, self._understand, locale, cache(request.buttons))
+        return reply_builder.build_reply(runner, reader, request)
 
     def perform(self, call: ActionCall, sender_id: str, idempotency_key: str) -> ActionResult:
         return self._actions.run(call, sender_id, idempotency_key, ACTION_SECONDS)
 
-    def resume(self, dialogue: DialogueState, result: ActionResult, sender_id: str) -> Draft:
-        return reply_builder.resume(self._runner(sender_id, RESUME_SECONDS), dialogue, result)
+    def resume(self, dialogue: DialogueState, result: ActionResult, sender_id: str, now: int) -> Draft:
+        return reply_builder.resume(self._runner(sender_id, dialogue, now, RESUME_SECONDS), dialogue, result)
 
-    def _runner(self, sender_id: str, seconds: float) -> Runner:
+    def _runner(self, sender_id: str, dialogue: DialogueState, now: int, seconds: float) -> Runner:
         """`seconds` is the time for all of its look-ups together."""
         deadline = time.monotonic() + seconds
 
@@ -64,4 +65,9 @@ class FlowAgent:
             logger.error("Action %s was not run: the turn is out of time", call.name)
             return ActionResult(status="failed")
 
-        return Runner(self._catalog, self._actions.is_read_only, look_up)
+        names, office = (
+            {"customer": dialogue.customer, "now": self._settings.local_time(now)},
+            self._settings.closed_office(now),
+        )
+        opening = office.opening_in_words(self._language) if office else None
+        return Runner(self._catalog, self._actions.is_read_only, look_up, names, opening)

@@ -1,9 +1,11 @@
 """What understanding makes of a message. The flow engine runs these and nothing else."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from segue.bot import values
+from segue.bot.grammar import Slot
 from segue.bot.knowledge.articles import Article
 from segue.contracts.dialogue import TaskContext
 
@@ -107,6 +109,10 @@ class Situation:
     options: list[str] = field(default_factory=list)
     # The task's slots that have been answered, oldest first.
     answered: list[str] = field(default_factory=list)
+    # The task's slots that have a `choices_from`, with the choices that it gives now.
+    current_slots: dict[str, Slot] = field(default_factory=dict)
+    # False for a flow whose guard does not hold.
+    may_request: Callable[[str], bool] = field(default=lambda flow_id: True, compare=False)
     # The messages just before this one that were not understood, or that led to the open offer.
     unclear: tuple[str, ...] = ()
     # The flows that an open clarifying question offers, in the order offered.

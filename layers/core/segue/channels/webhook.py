@@ -38,7 +38,9 @@ class WebhookChannel:
             "sender_id": message.sender_id,
             "session_id": message.session_id,
             "role": message.role,
-            **message.segment.model_dump(include={"segment_id", "text", "options", "object"}, exclude_none=True),
+            **message.segment.model_dump(
+                include={"segment_id", "text", "options", "object", "image"}, exclude_none=True
+            ),
         }
         self.post(body, SEND_SECONDS)
 

@@ -54,6 +54,9 @@ class Call:
         sender_id: The customer.
         idempotency_key: The same whenever Segue repeats this request. Pass it to the service that you call,
             so that the service acts once. It is empty for a look-up.
+        customer: What the shop's server has said about the customer. It is empty for a guest.
+        message: The text of the customer's message that led here. It is empty after a trigger.
+        attachments: Those of that message and of the messages sent with it, each with `type` and `url`.
         said: The texts passed to `say` so far.
     """
 
@@ -64,6 +67,9 @@ class Call:
     idempotency_key: str
     _read_secrets: Callable[[], Mapping[str, str]] = field(default=dict, repr=False)
     said: list[str] = field(default_factory=list)
+    customer: dict[str, Any] = field(default_factory=dict)
+    message: str = ""
+    attachments: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def secrets(self) -> Mapping[str, str]:

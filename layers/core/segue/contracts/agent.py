@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Annotated, Protocol, runtime_checkable
 
 from pydantic import Field
 
-from segue.contracts.base import Json, Stored
+from segue.contracts.base import SPARSE, Json, Stored
 from segue.contracts.dialogue import DialogueState
 from segue.contracts.events import ActionStatus, FocusedObject, UserMessage
 from segue.contracts.segments import Segment
@@ -14,6 +14,18 @@ from segue.contracts.segments import Segment
 # The time limits of `Actor.perform` and `Actor.resume`.
 ACTION_SECONDS = 10
 RESUME_SECONDS = 5
+
+# The names of the two triggers that Segue knows: the greeting, and the nudge after silence.
+CHAT_OPENED, IDLE = "chat_opened", "idle"
+
+
+class Trigger(Stored, frozen=True):
+    """A reason for the bot to speak first."""
+
+    name: str
+    slots: Json = Field(default_factory=dict)
+    # False for the greeting and the nudge, which are dropped if the customer writes first.
+    owed: bool = True
 
 
 class ActionCall(Stored):
@@ -23,6 +35,9 @@ class ActionCall(Stored):
     args: Json = Field(default_factory=dict)
     slots: Json = Field(default_factory=dict)
     focused_object: FocusedObject | None = None
+    customer: Annotated[Json, SPARSE] = Field(default_factory=dict)
+    message: Annotated[str, SPARSE] = ""
+    attachments: Annotated[list[Json], SPARSE] = Field(default_factory=list)
 
 
 @dataclass
@@ -44,7 +59,7 @@ class AgentRequest:
     request_id: str
     generation: int
     channel: str
-    # Its `pending_turn` holds the unanswered messages. After a writing action there may be none.
+    # Its `pending_turn` holds the unanswered messages. For a trigger, or after a writing action, there are none.
     dialogue: DialogueState
     # The time, in Unix milliseconds.
     now: int = 0
@@ -60,6 +75,9 @@ class AgentRequest:
     history: Callable[[], list[dict[str, str]]] = list
     # Reads the quick replies of the last message that the customer got.
     buttons: Callable[[], list[str]] = list
+    # Reads the text of that message if a person wrote it, and the customer has not answered that person.
+    person_said: Callable[[], str] = str
+    trigger: Trigger | None = None
 
     @property
     def messages(self) -> list[UserMessage]:
@@ -78,6 +96,10 @@ class Draft:
     # A writing action that must run before the turn can go on, and how many of the messages led to it.
     action: ActionCall | None = None
     consumed: int = 0
+    # Set in place of `handover_reason` if the agent has itself said that the office is closed.
+    follow_up_reason: str | None = None
+    # True if the reply ends with a question at which the customer may be nudged.
+    may_nudge: bool = False
 
 
 class Agent(Protocol):
@@ -92,7 +114,7 @@ class Actor(Protocol):
     def perform(self, call: ActionCall, sender_id: str, idempotency_key: str) -> ActionResult:
         """Runs the action. A failure is a result, not an exception."""
 
-    def resume(self, dialogue: DialogueState, result: ActionResult, sender_id: str) -> Draft:
+    def resume(self, dialogue: DialogueState, result: ActionResult, sender_id: str, now: int) -> Draft:
         """Goes on from the action, and changes nothing outside.
 
         It stops before a further writing action. The next `reply` asks for that one.

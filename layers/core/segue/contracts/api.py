@@ -66,6 +66,7 @@ class MessageRequest(Sender):
     message_id: Id | None = None
     channel: Id | None = DEFAULT_CHANNEL
     metadata: Annotated[Json, Bounded] | None = None
+    customer: Annotated[Json, Bounded] | None = None
 
     @property
     def channel_name(self) -> str:
@@ -76,6 +77,13 @@ class MessageRequest(Sender):
         if not (self.text or self.object or self.attachments):
             raise ValueError("needs at least one of text, object and attachments")
         return self
+
+
+class TriggerRequest(Sender):
+    name: Id
+    slots: Annotated[Json, Bounded] | None = None
+    channel: Id | None = None
+    trigger_id: Id | None = None
 
 
 class HumanMessageRequest(Sender):
@@ -89,16 +97,21 @@ class HumanMessageRequest(Sender):
 class ModeRequest(Sender):
     mode: Literal["HUMAN_ACTIVE", "BOT_ACTIVE"]
     reason: Annotated[str, StringConstraints(max_length=1000)] | None = None
+    operator: Id | None = None
+    close_tasks: bool | None = None
 
 
 class TokenRequest(Model):
     sender_id: Id | None = None
     operator: Id | None = None
+    customer: Annotated[Json, Bounded] | None = None
 
     @model_validator(mode="after")
     def _names_one_holder(self) -> Self:
         if (self.sender_id is None) == (self.operator is None):
             raise ValueError("needs exactly one of sender_id and operator")
+        if self.operator and self.customer is not None:
+            raise ValueError("customer: an operator's token has none")
         return self
 
 
@@ -133,6 +146,11 @@ class Accepted(Receipt):
     generation: int
 
 
+class TriggerAnswer(Model):
+    trigger_id: str
+    duplicate: bool
+
+
 class ModeAnswer(Model):
     mode: Literal["HUMAN_ACTIVE", "BOT_ACTIVE"]
 
@@ -141,6 +159,8 @@ class TokenAnswer(Model):
     token: str
     expires_at: int
     websocket_url: str
+    # True if the bot's flows have a greeting, so that a chat knows whether to send `chat_opened`.
+    greeting: bool
 
 
 class StateAnswer(Model):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from operator import not_
 from typing import Annotated, Any, Self, TypeVar
 
@@ -65,6 +66,8 @@ def bounded(value: T) -> T:
 
 Id = Annotated[str, StringConstraints(min_length=1, max_length=256), BeforeValidator(_digits)]
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
+IMAGE_URL = re.compile(r"\A(?=.{,2048}\Z)https?://\S+\Z")
+ImageUrl = Annotated[str, StringConstraints(pattern=IMAGE_URL)]
 Json = dict[str, Any]
 # The size is checked first, because validating a huge value takes much more memory than measuring it.
 Bounded = BeforeValidator(bounded)
@@ -72,7 +75,7 @@ Bounded = BeforeValidator(bounded)
 
 def digest(*parts: object) -> str:
     """A short ASCII name for `parts`, for keys and headers that cannot hold a user's ids as they are."""
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def explain(error: ValidationError, whole: str = "") -> str:

@@ -12,7 +12,7 @@ WROTE = ""
 
 
 class TaskContext(Stored, frozen=True):
-    """One flow's progress. Slots belong to the task, so two tasks never share a value."""
+    """One flow's progress. It has slots of its own, and a copy of the session's."""
 
     flow_id: str
     step_id: str | None = None
@@ -29,10 +29,17 @@ class TaskContext(Stored, frozen=True):
     action: Literal["asking", "due", "claimed"] | None = None
     # True if the customer has plainly asked for this task, or has answered one of its questions.
     agreed: Annotated[bool, SPARSE] = False
+    # A yes that was given in a called flow holds only there. This is what the ids of that call's steps begin with.
+    agreed_in: str | None = None
     # The version of the flow that the task was last checked against.
     flow_version: str | None = None
     # In an internal flow: the flow that the customer asked for, and that linked here.
     requested_flow_id: str | None = None
+    # Slots that the customer gave, and that their collect step has not accepted yet.
+    unchecked: Annotated[tuple[str, ...], SPARSE] = ()
+    # True if a trigger started it, and the slots that the trigger gave. Those are never shared with the session.
+    triggered: Annotated[bool, SPARSE] = False
+    from_trigger: Annotated[tuple[str, ...], SPARSE] = ()
 
 
 class SystemContext(Stored, frozen=True):
@@ -99,6 +106,13 @@ KnownSystemContext = Annotated[
 AnySystemContext = Annotated[KnownSystemContext | SystemContext, Field(union_mode="left_to_right")]
 
 
+class MessageForActions(Stored, frozen=True):
+    """The text of the message being read, with the attachments of its whole burst."""
+
+    text: str = ""
+    attachments: list[Json] = Field(default_factory=list)
+
+
 class Turn(Model):
     """A burst of the customer's messages, and what was delivered in answer."""
 
@@ -124,6 +138,15 @@ class DialogueState(Stored, frozen=True):
     active_system_flow: AnySystemContext | None = None
     focused_object: FocusedObject | None = None
     current_session_id: str | None = None
+    # What the shop's server has said about the customer. Only the conversation layer changes it.
+    customer: Annotated[Json, SPARSE] = Field(default_factory=dict)
+    # The slots that all tasks share, and a digest of the `customer` that they and the tasks were made for.
+    session_slots: Annotated[Json, SPARSE] = Field(default_factory=dict)
+    made_for: str | None = None
+    # A digest of the question at which the customer was last nudged.
+    nudged_at_question: str | None = None
+    # True if a nudge or a trigger has asked something else since the open question.
+    asked_in_between: Annotated[bool, SPARSE] = False
     # Turns in a row that were not understood.
     failures: Annotated[int, SPARSE] = 0
     # An open offer of flows, of articles or of a person. It is asked in place of the active task's question.
@@ -138,6 +161,8 @@ class DialogueState(Stored, frozen=True):
     # These two last for one turn: how many writing actions it has run, and why it will end in a handover.
     writes: Annotated[int, SPARSE] = 0
     handover_reason: str | None = Field(default=None, alias="handoff")
+    # The message that led to the turn's writing action, for the actions that follow it.
+    action_message: MessageForActions | None = None
     # Tasks that were unfinished when the last session ended, without their values. The customer is still to be told.
     lapsed_tasks: Annotated[list[TaskContext], SPARSE] = Field(default_factory=list)
     # The turn being answered. It is never stored, and joins its Session only when its reply is committed.
@@ -147,9 +172,22 @@ class DialogueState(Stored, frozen=True):
     def is_offering(self) -> bool:
         return self.offered_person or bool(self.offered_flows or self.offered_articles)
 
+    @property
+    def tasks(self) -> list[TaskContext]:
+        """Oldest first, so the active one is last."""
+        return [*self.paused_tasks, *filter(None, [self.active_task])]
+
+    def with_tasks(self, tasks: list[TaskContext]) -> "DialogueState":
+        return self.evolve(paused_tasks=tasks[:-1], active_task=tasks[-1] if tasks else None)
+
+    def without_tasks(self) -> "DialogueState":
+        """Keeps only what belongs to the session: no task, offer or open question."""
+        kept = ("current_session_id", "focused_object", "customer", "session_slots", "made_for")
+        return DialogueState(**{name: getattr(self, name) for name in kept})
+
     def published(self) -> Json:
         """The state as the API shows it, without the fields that only the flow engine needs."""
         task = {"flow_id", "step_id", "slots"}
         shown: Json = {"active_task": task, "paused_tasks": {"__all__": task}}
-        shown |= dict.fromkeys(("active_system_flow", "focused_object", "current_session_id"), True)
+        shown |= dict.fromkeys(("active_system_flow", "focused_object", "current_session_id", "session_slots"), True)
         return self.model_dump(include=shown)

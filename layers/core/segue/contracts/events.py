@@ -43,6 +43,7 @@ class BotMessage(Stored):
     request_id: str
     options: list[str] | None = None
     object: FocusedObject | None = None
+    image: str | None = None
 
 
 class HumanMessage(Stored):
@@ -90,6 +91,14 @@ class ActionRun(Stored):
     idempotency_key: str
 
 
+class Triggered(Stored):
+    """The shop's server has asked the bot to speak first."""
+
+    type: Literal["trigger"] = "trigger"
+    name: str
+    trigger_id: str
+
+
 class SessionStarted(Stored):
     type: Literal["session_started"] = "session_started"
 
@@ -106,7 +115,15 @@ class UnknownEvent(Stored):
 
 Message = UserMessage | BotMessage | HumanMessage
 KnownEvent = (
-    Message | Interrupted | DeliveryFailed | ModeChanged | FollowUp | ActionRun | SessionStarted | ConversationErased
+    Message
+    | Interrupted
+    | DeliveryFailed
+    | ModeChanged
+    | FollowUp
+    | ActionRun
+    | Triggered
+    | SessionStarted
+    | ConversationErased
 )
 Event = Annotated[Annotated[KnownEvent, Field(discriminator="type")] | UnknownEvent, Field(union_mode="left_to_right")]
 
@@ -114,7 +131,7 @@ Event = Annotated[Annotated[KnownEvent, Field(discriminator="type")] | UnknownEv
 _SHARED = {"type", "event_id", "sender_id", "session_id", "seq", "prev_seq", "generation", "timestamp"}
 _FOR_CUSTOMERS = {
     "user_message": _SHARED | {"role", "content", "message_id", "channel", "object", "attachments"},
-    "bot_message": _SHARED | {"role", "source", "content", "segment_id", "request_id", "options", "object"},
+    "bot_message": _SHARED | {"role", "source", "content", "segment_id", "request_id", "options", "object", "image"},
     "human_message": _SHARED | {"role", "source", "content", "message_id", "operator"},
     "mode_changed": _SHARED | {"mode"},
 }

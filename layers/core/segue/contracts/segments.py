@@ -1,5 +1,6 @@
 """Segments: the messages that make up one reply."""
 
+import re
 from typing import Literal
 
 from segue.contracts.base import Stored
@@ -9,7 +10,7 @@ from segue.contracts.events import FocusedObject
 #   announcement   words around a task, such as "Sure, I can help with that"
 #   statement      anything else that a flow or an agent says
 #   question       the open question
-#   outcome        what a writing action did; every later reply carries it until it is delivered
+#   outcome        what a writing action did, or a trigger says; every later reply carries it until it is delivered
 Kind = Literal["announcement", "statement", "question", "outcome"]
 
 
@@ -22,6 +23,8 @@ class Segment(Stored):
     kind: Kind = "statement"
     options: list[str] | None = None
     object: FocusedObject | None = None
+    # The URL of an image.
+    image: str | None = None
     # The segments that were merged into this one to fit a channel. They keep their kinds.
     sources: list["Segment"] | None = None
 
@@ -32,3 +35,8 @@ def unmerged(segments: list[Segment]) -> list[Segment]:
 
 def of_kind(kind: Kind, segments: list[Segment]) -> list[Segment]:
     return [segment for segment in unmerged(segments) if segment.kind == kind]
+
+
+def is_question(segment: Segment) -> bool:
+    """True if it looks like a question to the customer, whatever its kind."""
+    return bool(segment.options) or bool(re.search(r"\?(?!\w)|？", segment.text))

@@ -1,18 +1,26 @@
 """The settings in a bot's bot.yml."""
 
+import json
 import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, StringConstraints
 
 from segue.contracts.base import MAX_TEXT, Model
 from segue.contracts.language import Language
+from segue.contracts.office_hours import Office, OfficeHours
 
 # The folder that the bot's Lambda layer puts on the Python path, and the file in it that holds the settings.
 BOT_PACKAGE = "segue_bot"
 SETTINGS_FILE = "settings.json"
+# Lists the names that a trigger may have, so that a function can refuse a wrong one without loading the bot.
+TRIGGERS_FILE = "triggers.json"
 MAX_MERGE_MS = 10_000
+# A timer waits in a queue that keeps messages for four days.
+MAX_TIMER_MINUTES = 3 * 1440
 
 
 class ChannelSettings(Model):
@@ -42,8 +50,9 @@ class Settings(Model):
     currency: str | None = Field(default=None, pattern=r"^[A-Z]{3}$")
     session_timeout_minutes: float = Field(default=60, gt=0, allow_inf_nan=False)
     human_idle_minutes: float = Field(default=1440, gt=0, allow_inf_nan=False)
-    # A timer waits in a queue that keeps messages for four days.
-    handover_wait_minutes: float = Field(default=5, ge=0, le=3 * 1440)
+    handover_wait_minutes: float = Field(default=5, ge=0, le=MAX_TIMER_MINUTES)
+    idle_minutes: float | None = Field(default=None, gt=0, le=MAX_TIMER_MINUTES)
+    office_hours: OfficeHours | None = None
     merge_window_ms: int = Field(default=0, ge=0, le=MAX_MERGE_MS)
     history_messages: int = Field(default=20, ge=0, le=1000)
     # Two tries must fit in the reply function's time-out.
@@ -59,6 +68,19 @@ class Settings(Model):
     def channel(self, name: str) -> ChannelSettings:
         return self.channels.get(name) or ChannelSettings()
 
+    def local_time(self, now: int) -> datetime:
+        return datetime.fromtimestamp(now // 1000, ZoneInfo(self.timezone))
+
+    def closed_office(self, now: int) -> Office | None:
+        """None if people are there now."""
+        office = Office.at(self.local_time(now), self.office_hours) if self.office_hours else None
+        return office if office and office.is_closed else None
+
+    def wait_in_office_hours(self, since: int, now: int) -> int:
+        """The milliseconds of a wait that have passed since the office opened."""
+        opened_at = Office.at(self.local_time(now), self.office_hours).opening.timestamp() if self.office_hours else 0
+        return max(0, now - max(since, round(opened_at * 1000)))
+
 
 def find_in_layers(path: str, layer: str) -> Path:
     for entry in sys.path:
@@ -73,3 +95,7 @@ def find_bot_package() -> Path:
 
 def load_settings() -> Settings:
     return Settings.model_validate_json((find_bot_package() / SETTINGS_FILE).read_bytes())
+
+
+def load_trigger_names() -> frozenset[str]:
+    return frozenset(json.loads((find_bot_package() / TRIGGERS_FILE).read_bytes()))

@@ -18,7 +18,7 @@ SWEEP_PAGE = 500
 
 def erase(ports: Ports, handover_list: HandoverList, sender_id: str) -> None:
     def commit_tombstone(change: Change) -> Control:
-        if not change.control.seq:
+        if not (change.control.seq or change.control.dialogue_position):
             raise NotFound("sender_id: there is no such conversation; in a query, write a + as %2B")
         interrupt_manager.erase(change)
         return change.control

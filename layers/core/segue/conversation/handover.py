@@ -26,8 +26,12 @@ def set_mode(ports: Ports, request: ModeRequest) -> ModeAnswer:
     def switch(change: Change) -> None:
         if request.mode == "HUMAN_ACTIVE":
             interrupt_manager.take_over(change, request.reason or "api")
+            if request.operator:
+                modes.assign(change, request.operator)
         else:
             modes.hand_back(change, request.reason or "api")
+        if request.close_tasks:
+            modes.close_tasks(change)
 
     ConversationWriter(ports, request.sender_id).decide(switch)
     return ModeAnswer(mode=request.mode)
@@ -137,7 +141,7 @@ class _Part:
         sends.record_failure(change, self.message.message_id, failure.reason, unknown=unknown)
         if self.chose_channel and not unknown:
             # Nothing reached anyone, and the channel's name may have been a mistake.
-            change.control.opened_by_person = False
+            change.control.opened_by_shop = False
         problem = "it is unknown whether the channel took" if unknown else "the channel did not take"
         return Undelivered(f"{problem} the message: {failure.reason}", unknown=unknown)
 
@@ -150,7 +154,7 @@ class _Part:
     def _choose_channel(self, change: Change) -> None:
         """The first message decides which channel the conversation belongs to."""
         if change.control.own_channel is None:
-            change.control.channel, change.control.opened_by_person = self.channel_name, True
+            change.control.channel, change.control.opened_by_shop = self.channel_name, True
             self.chose_channel = True
 
     def _record(self, change: Change) -> Receipt:

@@ -1,11 +1,16 @@
-"""The first step of a turn: stores a customer's message, and starts the execution that answers it."""
+"""The first step of a turn: stores a customer's message or a trigger, and starts the execution that answers it."""
 
-from segue.contracts.api import Accepted, MessageRequest
-from segue.contracts.base import digest
+from collections.abc import Container
+
+from segue.contracts.agent import CHAT_OPENED, Trigger
+from segue.contracts.api import Accepted, MessageRequest, TriggerAnswer, TriggerRequest
+from segue.contracts.base import Json, digest
+from segue.contracts.channel import DEFAULT_CHANNEL
+from segue.contracts.errors import NotFound, Refusal
 from segue.contracts.events import UserMessage
 from segue.conversation.change import Change
 from segue.conversation.ports import Executions, Ports
-from segue.conversation.rules import admission, interrupt_manager
+from segue.conversation.rules import admission, customer, interrupt_manager, triggers
 from segue.conversation.stored_format import Commit
 from segue.conversation.writer import ConversationWriter
 
@@ -33,17 +38,13 @@ def accept_message(
             return original, change
         admission.count_message(change, message, by_customer_token=by_customer_token)
         change.message_key = key
-        interrupt_manager.accept(change, message)
+        interrupt_manager.accept(change, message, request.customer)
         return change.commit, change
 
     commit, change = writer.decide(accept)
     stored, duplicate = commit.control, commit is not change.commit
     if change.control.replying and (not duplicate or change.forced):
-        try:
-            executions.start(request.sender_id, stored.generation)
-        except Exception as error:
-            # The message is stored, so it is accepted. The recover function will start its reply.
-            ports.monitor.failed("start", error)
+        _start(ports, executions, request.sender_id, stored.generation)
     return Accepted(
         message_id=message.message_id,
         seq=stored.seq,
@@ -51,3 +52,54 @@ def accept_message(
         generation=stored.generation,
         duplicate=duplicate,
     )
+
+
+def accept_trigger(
+    ports: Ports, executions: Executions, request: TriggerRequest, names: Container[str] | None
+) -> TriggerAnswer:
+    """`names` are the triggers that the bot has a flow for. It is None for an HTTP agent, which takes any name."""
+    trigger_id, is_greeting = request.trigger_id or f"trg_{ports.new_id()}", request.name == CHAT_OPENED
+    if is_greeting and request.slots:
+        raise Refusal(f"slots: {CHAT_OPENED} takes none")
+    if names is not None and request.name not in names:
+        if is_greeting:
+            return TriggerAnswer(trigger_id=trigger_id, duplicate=False)
+        raise NotFound("name: the bot has no flow with this id")
+    key, writer = digest("trigger", trigger_id), ConversationWriter(ports, request.sender_id, items=1)
+
+    def accept(change: Change) -> tuple[bool, Change]:
+        if request.trigger_id and writer.find_message(change, key):
+            return False, change
+        if not (channel := request.channel or change.control.own_channel or (is_greeting and DEFAULT_CHANNEL)):
+            raise NotFound("sender_id: there is no such conversation; to start one, give its channel")
+        ports.channels(channel).require_ready()
+        admission.require_own_channel(change, channel)
+        change.message_key = key
+        if is_greeting:
+            return triggers.greet(change, channel), change
+        triggers.accept(change, Trigger(name=request.name, slots=request.slots or {}), trigger_id, channel)
+        return True, change
+
+    is_new, change = writer.decide(accept)
+    # Otherwise the execution that is running takes the trigger when its reply has ended.
+    if is_new and (turn := change.control.turn) and turn.trigger_position == change.position:
+        _start(ports, executions, request.sender_id, change.control.generation)
+    return TriggerAnswer(trigger_id=trigger_id, duplicate=not is_new)
+
+
+def sign_in(ports: Ports, sender_id: str, known_customer: Json, token_expires_at: int) -> None:
+    """Stores the customer that a token for the web chat is made for."""
+
+    def remember(change: Change) -> None:
+        admission.require_own_channel(change, DEFAULT_CHANNEL)
+        customer.remember(change, known_customer, token_expires_at)
+
+    ConversationWriter(ports, sender_id).decide(remember)
+
+
+def _start(ports: Ports, executions: Executions, sender_id: str, generation: int) -> None:
+    try:
+        executions.start(sender_id, generation)
+    except Exception as error:
+        # It is stored, so it is accepted. The recover function will start its reply.
+        ports.monitor.failed("start", error)

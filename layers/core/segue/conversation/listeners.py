@@ -45,7 +45,10 @@ def _push(watchers: Watchers, monitor: Monitor, change: Change) -> None:
     if not (commit.watched_until and commit.events):
         return
     frames = commit.published(sender_id, change.position)
-    typing: list[Json] = [{"type": "typing"}] if commit.control.replying and change.channel.clients_read_log else []
+    # A trigger may turn out to say nothing.
+    turn = commit.control.turn
+    is_typing = commit.control.replying and not (turn and turn.trigger_position)
+    typing: list[Json] = [{"type": "typing"}] if is_typing and change.channel.clients_read_log else []
     try:
         watchers.push(sender_id, frames + typing, customer_view(change, commit, frames) + typing)
     except Exception as error:

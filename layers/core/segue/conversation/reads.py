@@ -96,7 +96,10 @@ def read_turns(ports: Ports, query: TurnsQuery) -> TurnsPage:
 
     def read(conversation: Conversation) -> TurnsPage:
         first = max(_start_of(conversation, query.session_id, "session_id"), int(after[1]))
-        turns = (turn for turn in _turns(conversation, query.session_id, first) if turn.turn_id != query.after)
+        every = _turns(conversation, query.session_id, first)
+        turns = (
+            each for each in every if each.turn_id != query.after and (each.user_messages or each.assistant_messages)
+        )
         page, more = _page(turns, query.limit)
         return TurnsPage(turns=page, next=page[-1].turn_id if more else None)
 
@@ -150,6 +153,9 @@ def _turns(conversation: Conversation, session_id: str, first: int) -> Iterator[
         if commit.control.session_id != session_id:
             break
         waiting = commit.control.turn
+        if waiting and waiting.trigger_position and waiting.position == position:
+            yield from turns[:-1]
+            turns, size = [*turns[-1:], Turn(turn_id=f"turn_{position}")], 0
         for event in commit.events:
             if isinstance(event, BotMessage):
                 # A send that settles while a newer turn is pending belongs to the turn before.

@@ -135,7 +135,7 @@ class _Worker:
 
     def _answer(self, request: AgentRequest) -> Step:
         ports = self.ports
-        if not self.typing_shown and not request.after_action and self._show_typing():
+        if not (self.typing_shown or request.after_action or request.trigger) and self._show_typing():
             return self._look_again()
         began, draft = ports.clock.now(), None
         try:
@@ -197,7 +197,7 @@ class _Worker:
             return  # The lease will end, and the action is then claimed again or given up.
         result = agent.perform(act.call, self.sender_id, act.effect.key)
         try:
-            draft = agent.resume(act.dialogue, result, self.sender_id)
+            draft = agent.resume(act.dialogue, result, self.sender_id, ports.clock.now())
         except Exception as error:
             ports.monitor.failed("resume", error)
             draft = None

@@ -14,7 +14,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from segue.contracts.agent import ActionCall
+from segue.contracts.agent import ActionCall, Trigger
 from segue.contracts.api import Mode
 from segue.contracts.base import SPARSE, Json, Stored, digest
 from segue.contracts.channel import DEFAULT_CHANNEL
@@ -29,7 +29,7 @@ EffectKind = Literal["segment", "notice", "action", "human"]
 
 
 class OpenTurn(Stored, frozen=True):
-    """The customer has written, and no reply is planned yet."""
+    """The customer has written or a trigger has come, and no reply is planned yet."""
 
     position: int
     # When its first and its newest message came.
@@ -39,6 +39,8 @@ class OpenTurn(Stored, frozen=True):
     unanswered_from: int
     # True once this turn has claimed a writing action. The plan then holds the unsent start of its reply.
     after_action: bool = Field(default=False, alias="held")
+    # If the bot speaks first: the position of the commit that holds the trigger.
+    trigger_position: int | None = None
 
 
 class Effect(Stored, frozen=True):
@@ -65,6 +67,12 @@ class Handover(Stored, frozen=True):
     by_bot: bool | None = None
     # True if it was listed for more than one reason. `reason` is then the one that matters most.
     several_reasons: Annotated[bool, SPARSE] = False
+    # True if `operator` has taken the conversation, and nobody has written yet.
+    only_assigned: Annotated[bool, SPARSE] = False
+
+    @property
+    def was_answered(self) -> bool:
+        return self.operator is not None and not self.only_assigned
 
 
 class Tries(Stored, frozen=True):
@@ -118,8 +126,8 @@ class Control(Stored):
     session_id: str | None = None
     active_at: int = 0
     channel: str = DEFAULT_CHANNEL
-    # True if a person's message chose the channel, before the customer had written.
-    opened_by_person: Annotated[bool, SPARSE] = False
+    # True if a person's message or a trigger chose the channel, before the customer had written.
+    opened_by_shop: Annotated[bool, SPARSE] = False
     # When the current minute of the rate limit began, and how many messages were accepted in it.
     rate: tuple[int, int] = (0, 0)
     # The same for the bytes that a customer's token has posted in an hour.
@@ -141,7 +149,12 @@ class Control(Stored):
     late_results: Annotated[dict[str, ActionStatus], SPARSE] = Field(default_factory=dict)
     # How many replies in a row were the fallback text.
     fallbacks: Annotated[int, SPARSE] = 0
+    # `rules.customer` explains these two.
+    customer_digest: str | None = None
+    customer_until: int | None = None
     turn: OpenTurn | None = None
+    # The positions of the triggers that are owed and not yet answered, oldest first.
+    triggers: Annotated[tuple[int, ...], SPARSE] = ()
     notice: Notice | None = None
     # By the timer's name, and by the action's.
     timers: Annotated[dict[str, Timer], SPARSE] = Field(default_factory=dict)
@@ -164,15 +177,21 @@ class Control(Stored):
     @property
     def own_channel(self) -> str | None:
         """The channel that the conversation belongs to. None until its first message, and again after an erasure."""
-        return self.channel if self.rate[1] or self.opened_by_person else None
+        return self.channel if self.rate[1] or self.opened_by_shop else None
 
     @property
     def who_has_it(self) -> Literal["HUMAN_ACTIVE", "BOT_ACTIVE"]:
         return "HUMAN_ACTIVE" if self.mode is Mode.HUMAN_ACTIVE else "BOT_ACTIVE"
 
     @property
+    def reply_name(self) -> int | str:
+        """Names the open turn's reply. A trigger does not raise the generation, because it stops no reply."""
+        trigger = self.turn and self.turn.trigger_position
+        return f"{self.generation}t{trigger}" if trigger else self.generation
+
+    @property
     def request_id(self) -> str:
-        return f"req_{digest(self.session_id, self.generation)}"
+        return f"req_{digest(self.session_id, self.reply_name)}"
 
     @property
     def replying(self) -> bool:
@@ -180,7 +199,8 @@ class Control(Stored):
 
     @property
     def unfinished(self) -> bool:
-        return self.replying or self.effect is not None or self.notice is not None
+        trigger_waits = bool(self.triggers) and self.mode is not Mode.HUMAN_ACTIVE
+        return self.replying or self.effect is not None or self.notice is not None or trigger_waits
 
     @property
     def next_step_at(self) -> int:
@@ -214,6 +234,8 @@ class Commit(Stored):
     plan: Plan | None = None
     # In the commit that claims a writing action: what to run.
     action: ActionCall | None = None
+    # In the commit that accepts a trigger.
+    trigger: Trigger | None = None
     # In the commit that starts a session: the session before it.
     ended: SessionEnd | None = None
     # Set while a WebSocket may be open. It is outside the control block, because an erasure closes no socket.

@@ -10,15 +10,24 @@ To add a timer, give it a name and add its rule to WHEN_DUE.
 from collections.abc import Callable
 
 from segue.conversation.change import Change
-from segue.conversation.rules import notices, phrases
+from segue.conversation.rules import notices, phrases, triggers
 from segue.conversation.rules import session_mode_manager as modes
 
 
 def _tell_of_the_wait(change: Change) -> None:
-    notices.give(change, phrases.STILL_WAITING, phrases.BACK_TO_BOT)
+    closed = phrases.office_closed(change)
+    if closed and change.control.handover and not change.control.handover.operator:
+        modes.take_back(change, "office_closed")
+        notices.give(change, closed)
+    else:
+        notices.give(change, phrases.STILL_WAITING, phrases.BACK_TO_BOT)
 
 
-WHEN_DUE: dict[str, Callable[[Change], None]] = {modes.WAIT_TIMER: _tell_of_the_wait}
+WHEN_DUE: dict[str, Callable[[Change], None]] = {
+    modes.WAIT_TIMER: _tell_of_the_wait,
+    modes.IDLE_TIMER: triggers.nudge,
+    modes.TRIGGER_TIMER: triggers.open_next,
+}
 
 
 def ring(change: Change, name: str, position: int) -> int | None:

@@ -6,11 +6,11 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
-from segue.contracts.agent import AgentRequest, Draft
-from segue.contracts.base import Bounded, Id, Json, Model, explain
+from segue.contracts.agent import IDLE, AgentRequest, Draft
+from segue.contracts.base import Bounded, Id, ImageUrl, Json, Model, explain
 from segue.contracts.errors import CallFailed
 from segue.contracts.events import FocusedObject
-from segue.contracts.segments import Segment
+from segue.contracts.segments import Segment, is_question
 from segue.http.endpoint import MAX_ANSWER_BYTES, Endpoint
 
 # Some languages write a field that was never set as an empty value.
@@ -30,13 +30,14 @@ class AgentSegment(_Lenient):
     text: str | None = None
     delay_after: Annotated[FiniteFloat | None, EmptyIsAbsent] = None
     options: Annotated[list[str], Field(fail_fast=True)] | None = None
+    image: Annotated[ImageUrl | None, EmptyIsAbsent] = None
     object: Annotated[Annotated[AgentCard, Bounded] | None, EmptyIsAbsent] = None
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:
         """A segment with its text under another name is an error. It must not be taken as an empty one."""
-        if not ("text" in self.model_fields_set or self.object or self.options):
-            raise ValueError("needs text, options or an object")
+        if not ("text" in self.model_fields_set or self.object or self.image or self.options):
+            raise ValueError("needs text, options, an image or an object")
         return self
 
     def segment(self) -> Segment:
@@ -46,6 +47,7 @@ class AgentSegment(_Lenient):
             delay_after=None if self.delay_after is None else round(self.delay_after),
             options=[label for label in self.options or () if label.strip()] or None,
             object=self.object,
+            image=self.image,
         )
 
 
@@ -65,7 +67,7 @@ class HttpAgent:
     endpoint: Endpoint
 
     def reply(self, request: AgentRequest) -> Draft:
-        if not request.messages:
+        if not (request.messages or request.trigger):
             return Draft([])
         raw = self.endpoint.ask(_request(request), request.request_id)
         if len(raw) > MAX_ANSWER_BYTES:
@@ -74,19 +76,22 @@ class HttpAgent:
             answer = AgentAnswer.model_validate_json(raw.removeprefix(BOM_UTF8))
         except ValidationError as error:
             raise CallFailed(f"the agent's answer is unreadable: {explain(error)}") from None
-        return Draft(
-            [each.segment() for each in answer.segments or []], handover_reason="agent" if answer.handoff else None
-        )
+        segments = [each.segment() for each in answer.segments or []]
+        was_nudge = request.trigger is not None and request.trigger.name == IDLE
+        asks = bool(segments) and is_question(segments[-1])
+        return Draft(segments, handover_reason="agent" if answer.handoff else None, may_nudge=asks and not was_nudge)
 
 
 def _request(request: AgentRequest) -> Json:
-    newest, focused = request.messages[-1], request.dialogue.focused_object
+    focused, trigger = request.dialogue.focused_object, request.trigger
+    # Segue says an owed segment again by itself, so the agent must not.
+    dropped = [segment for segment in request.unseen if segment.kind != "outcome"]
     metadata = [message.metadata for message in request.messages if message.metadata is not None]
     return {
         "session_id": request.dialogue.current_session_id,
-        "user_message": newest.wording,
+        "user_message": request.messages[-1].wording if request.messages else "",
         "history": request.history(),
-        "interrupted_segments": [{"segment_id": each.segment_id, "content": each.text} for each in request.unseen],
+        "interrupted_segments": [{"segment_id": each.segment_id, "content": each.text} for each in dropped],
         "sender_id": request.sender_id,
         "request_id": request.request_id,
         "generation": request.generation,
@@ -95,4 +100,6 @@ def _request(request: AgentRequest) -> Json:
         # A photo and the words about it come as two messages of one burst.
         "attachments": [attachment for message in request.messages for attachment in message.attachments or []],
         "metadata": metadata[-1] if metadata else {},
+        "customer": request.dialogue.customer,
+        **({"trigger": trigger.model_dump(include={"name", "slots"})} if trigger else {}),
     }

@@ -98,9 +98,10 @@ VIEWS: tuple[Callable[[str, Commits, Outputs], None], ...] = (
 
 
 def _opens_work(position: int, commit: Commit) -> bool:
-    effect, notice = commit.control.effect, commit.control.notice
+    effect, notice, turn = commit.control.effect, commit.control.notice, commit.control.turn
     gives_notice = notice is not None and notice.position == position
-    return commit.has_event("user_message") or gives_notice or (effect is not None and effect.kind == "human")
+    opens_turn = commit.has_event("user_message", "trigger") or (turn is not None and turn.position == position)
+    return opens_turn or gives_notice or (effect is not None and effect.kind == "human")
 
 
 def _any_event(commits: Commits, *types: str) -> bool:

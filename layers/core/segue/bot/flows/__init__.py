@@ -3,6 +3,8 @@
 Each module uses only those below it:
 
     reply_builder    one reply to a burst of messages
+    triggers         one reply when the bot speaks first
+    ending           the open question, the handover or the writing action that ends a reply
     messages         reads the burst's messages in turn
     situation        what understanding is told
     deploys          tasks whose flow has changed
@@ -12,8 +14,10 @@ Each module uses only those below it:
     tasks            the stack of tasks: start, pause, resume, cancel, end
     runner           does what the interpreter asks for, such as a look-up, and runs the system flows
     reply            the value that all of the above pass along
+    session          the slots that all tasks share
     unseen           what to do about segments that the customer never got
     interpreter      the steps of one flow; it has no I/O
+    choices          choices that come from data
     answers          a task's slots, and going back to correct one
     catalog          the bot's flows and the built-in ones
     templates        the sandbox for their text

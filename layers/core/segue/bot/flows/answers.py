@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from segue.bot.commands import GO_AHEAD
 from segue.bot.flows.catalog import Graph
-from segue.bot.understanding.slot_values import coerce
+from segue.bot.understanding.slot_values import coerce, is_free_text
 from segue.contracts.dialogue import WROTE, TaskContext
 from segue.contracts.events import FocusedObject
 
@@ -28,23 +28,44 @@ def is_final(task: TaskContext, flow: Graph, name: str) -> bool:
     return position is not None and WROTE in task.trail[position:]
 
 
+def is_locked(task: TaskContext, flow: Graph, name: str) -> bool:
+    """True if the slot holds the session's value. Other flows rely on its checks, so only its question changes it."""
+    return flow.is_shared(name) and name in task.slots and name not in (*task.unchecked, *task.from_trigger)
+
+
 def put(task: TaskContext, values: Mapping[str, object]) -> TaskContext:
     """Stores values. None empties a slot; `0` and `false` fill it."""
     return task.evolve(
         slots={name: value for name, value in {**task.slots, **values}.items() if value is not None},
         stale=tuple(name for name in task.stale if name not in values),
         from_card=tuple(name for name in task.from_card if name not in values),
+        unchecked=tuple(name for name in task.unchecked if values.get(name, task.slots[name]) == task.slots[name]),
     )
 
 
+def fitted(flow: Graph, values: Mapping[str, object]) -> dict[str, object]:
+    """Values from a `set` step or a trigger, each in its slot's type. One that does not fit is asked for."""
+
+    def fit(name: str, value: object) -> object:
+        typed = value if is_free_text(flow.slot(name)) else coerce(flow.slot(name), value)
+        return value if typed is None and name not in flow.collects else typed
+
+    return {name: fit(name, value) for name, value in values.items()}
+
+
 def change(task: TaskContext, flow: Graph, name: str, value: object) -> TaskContext:
-    """Stores a value. If that corrects an answer, the task goes back to its step and forgets each later yes or no."""
-    position = _answered_at(task, flow, name)
-    if position is None:
-        return put(task, {name: value})
-    confirmations = dict.fromkeys(filter(flow.is_yes_or_no, _answered_from(task, flow, position)))
-    task = task.evolve(step_id=task.trail[position], trail=task.trail[:position], action=None)
-    return put(task, {**confirmations, name: value})
+    """Stores a customer's value. If that corrects an answer, the task goes back and forgets each later yes or no."""
+    position, confirmations = _answered_at(task, flow, name), {}
+    if position is not None:
+        confirmations = dict.fromkeys(filter(flow.is_confirmation, _answered_from(task, flow, position)))
+        task = task.evolve(step_id=task.trail[position], trail=task.trail[:position], action=None, agreed_in=None)
+    task = put(task, {**confirmations, name: value})
+    return task if value is None or name in task.unchecked else task.evolve(unchecked=(*task.unchecked, name))
+
+
+def accept(task: TaskContext, step_id: str, name: str) -> TaskContext:
+    """Passes a collect step."""
+    return task.evolve(trail=(*task.trail, step_id), unchecked=tuple(each for each in task.unchecked if each != name))
 
 
 def card_values(task: TaskContext, flow: Graph, card: FocusedObject) -> dict[str, object]:
@@ -53,6 +74,7 @@ def card_values(task: TaskContext, flow: Graph, card: FocusedObject) -> dict[str
         name: value
         for name in flow.uses
         if flow.card_type(name) == card.type
+        and not is_locked(task, flow, name)
         and (not is_filled(task, name) or (name in task.from_card and not is_final(task, flow, name)))
         and (value := coerce(flow.slot(name), card.id)) is not None
     }
@@ -73,17 +95,26 @@ def enter(task: TaskContext, flow: Graph, step_id: str) -> TaskContext:
         return task
     if step_id in task.trail:
         position = task.trail.index(step_id)
-        stale = tuple(dict.fromkeys((*task.stale, *_answered_from(task, flow, position))))
+        stale = tuple(dict.fromkeys((*task.stale, *_asked_again(task, flow, position))))
         shortened = task.evolve(stale=stale, trail=task.trail[:position])
         task = mark_write(shortened) if WROTE in task.trail[position:] else shortened
     # A yes given to one question never answers another.
-    if name in task.stale or (flow.is_yes_or_no(name) and _answered_at(task, flow, name) is not None):
+    if name in task.stale or (flow.is_confirmation(name) and _answered_at(task, flow, name) is not None):
         return put(task, {name: None})
     return task
 
 
 def mark_write(task: TaskContext) -> TaskContext:
     return task if task.trail[-1:] == (WROTE,) else task.evolve(trail=(*task.trail, WROTE))
+
+
+def _asked_again(task: TaskContext, flow: Graph, position: int) -> list[str]:
+    """The slots of a loop that goes back to this place on the trail. A sign-in that the loop calls is not repeated."""
+    call = flow.called.get(task.trail[position])
+    steps = [step_id for step_id in task.trail[position:] if step_id in flow.slot_at]
+    return [
+        flow.slot_at[each] for each in steps if not flow.is_shared(flow.slot_at[each]) or flow.called.get(each) is call
+    ]
 
 
 def _answered_at(task: TaskContext, flow: Graph, name: str) -> int | None:

@@ -6,12 +6,12 @@ trusted: each rule about which value may go where is enforced here.
 """
 
 from segue.bot.commands import GO_AHEAD, Cancel, Clarify, Command, Resume, SetSlot, StartFlow, Value
-from segue.bot.flows import answers, consent, tasks
-from segue.bot.flows.catalog import Catalog, Graph
+from segue.bot.flows import answers, choices, consent, tasks
+from segue.bot.flows.catalog import Graph
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
-from segue.bot.understanding.slot_values import coerce, shown
-from segue.contracts.dialogue import TaskContext
+from segue.bot.understanding.slot_values import coerce
+from segue.contracts.dialogue import DialogueState, TaskContext
 from segue.contracts.events import FocusedObject
 
 MAX_CHOICES = 4
@@ -25,7 +25,7 @@ def apply_commands(
 ) -> tuple[Reply, bool]:
     """Applies one message and runs the flows on. Also returns whether the message was of any use. Raises TaskFailed."""
     catalog, paused = runner.catalog, reply.dialogue.paused_tasks
-    for_active, starts = share_values(catalog, reply.task, commands)
+    for_active, starts = share_values(runner, reply.dialogue, commands)
     used = True
     declined = for_active.get(GO_AHEAD) is False and reply.task and reply.task.flow_id == reply.seen.flow_id
     if reply.task and (Cancel() in commands or (declined and len(for_active) == 1)):
@@ -43,17 +43,16 @@ def apply_commands(
         reply = tasks.run(runner, reply.without_offers())
     elif used := bool(reply.task and reply.task.step_id in catalog[reply.task.flow_id].listens):
         reply = tasks.run(runner, reply.without_offers(), step_done=True)
-    if not reply.action and (choices := _flows_to_offer(catalog, commands)):
-        return reply.without_offers().with_state(offered_flows=choices), True
+    if not reply.action and (flow_ids := _flows_to_offer(runner, reply.dialogue, commands)):
+        return reply.without_offers().with_state(offered_flows=flow_ids), True
     return reply, used
 
 
-def share_values(
-    catalog: Catalog, active: TaskContext | None, commands: list[Command]
-) -> tuple[Values, dict[str, Values]]:
+def share_values(runner: Runner, dialogue: DialogueState, commands: list[Command]) -> tuple[Values, dict[str, Values]]:
     """Sorts a message's values into those for the active task, and those for each flow that it starts."""
+    catalog, active = runner.catalog, dialogue.active_task
     ids = (command.flow_id for command in commands if isinstance(command, StartFlow))
-    starts: dict[str, Values] = {flow_id: {} for flow_id in ids if catalog.is_for_customers(flow_id)}
+    starts: dict[str, Values] = {flow_id: {} for flow_id in ids if runner.may_request(dialogue, flow_id)}
     for_active: Values = {}
     current = next(iter(starts), None)
     for command in commands:
@@ -120,16 +119,19 @@ def _answer(
     yes_or_no = values.pop(asked, None) if asked and flow.is_yes_or_no(asked) else None
     if card:
         task = answers.take_card(task, flow, card)
-    too_late = False
+    refused = False
     for name, value in values.items():
         changed = _set(task, flow, name, value)
-        if (
+        if answers.is_locked(task, flow, name):
+            if changed and changed.slots != task.slots:
+                reply, refused = runner.phrase(reply, "kept_for_session", "statement", label=flow.label(name)), True
+        elif (
             changed
             and changed.slots != task.slots
             and answers.is_filled(task, name)
             and answers.is_final(task, flow, name)
         ):
-            reply, too_late = runner.phrase(reply, "too_late", "statement"), True
+            reply, refused = runner.phrase(reply, "too_late", "statement"), True
         else:
             task = changed or task
     # A new value outranks a yes or no in the same message, even if the new value is refused.
@@ -142,17 +144,18 @@ def _answer(
         # A question for a yes or no usually shows the new value by itself.
         reply = _tell_corrections(runner, reply, before, task, values)
     if question_seen and asked in task.slots:
-        task = task.evolve(agreed=not flow.confirms or consent.shows_agreement(task.slots[asked]))
+        task = consent.note_answer(task, flow, task.slots[asked])
     if question_seen and (corrected or (task.slots, task.action) != (before.slots, before.action)):
         reply = _forget_question(reply)
-    return reply, task, too_late or task is not before
+    return reply, task, refused or task is not before
 
 
 def _tell_corrections(runner: Runner, reply: Reply, before: TaskContext, task: TaskContext, values: Values) -> Reply:
     for name in values:
         if name in before.slots and name in task.slots and task.slots[name] != before.slots[name]:
-            label = runner.catalog[task.flow_id].label(name)
-            reply = runner.phrase(reply, "corrected", label=label, value=shown(task.slots[name]))
+            flow = runner.catalog[task.flow_id]
+            value = choices.said_back(task, flow, name, runner.names)
+            reply = runner.phrase(reply, "corrected", label=flow.label(name), value=value)
     return reply
 
 
@@ -191,9 +194,11 @@ def _set(task: TaskContext, flow: Graph, name: str, given: Value | None) -> Task
     return answers.change(task, flow, name, value)
 
 
-def _flows_to_offer(catalog: Catalog, commands: list[Command]) -> tuple[str, ...]:
+def _flows_to_offer(runner: Runner, dialogue: DialogueState, commands: list[Command]) -> tuple[str, ...]:
     offers = (
-        filter(catalog.is_for_customers, command.flow_ids) for command in commands if isinstance(command, Clarify)
+        [flow_id for flow_id in command.flow_ids if runner.may_request(dialogue, flow_id)]
+        for command in commands
+        if isinstance(command, Clarify)
     )
     return next(filter(None, (tuple(dict.fromkeys(ids))[:MAX_CHOICES] for ids in offers)), ())
 

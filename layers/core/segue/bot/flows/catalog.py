@@ -1,14 +1,14 @@
 """A bot's flows and the built-in ones, each indexed on first use so that a large bot starts quickly."""
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
 from segue.bot.commands import GO_AHEAD
-from segue.bot.flows.templates import FlowFault
-from segue.bot.grammar import ActionStep, CollectStep, Flow, FlowConfig, LinkStep, Slot, StartStep, Step
+from segue.bot.flows.templates import FlowFault, slots_read
+from segue.bot.grammar import SYSTEM_PREFIX, ActionStep, CollectStep, FlowConfig, LinkStep, Slot, Step
+from segue.bot.steps import Route
 from segue.bot.understanding.flow_texts import MARK
 from segue.bot.understanding.words import narrow
 from segue.contracts import dialogue
@@ -17,7 +17,6 @@ from segue.contracts.dialogue import TaskContext
 from segue.contracts.language import Language
 
 RESPOND, LISTEN, HAND_OVER = BUILT_IN_ACTIONS = ("action_response", "action_listen", "action_handoff")
-SYSTEM_PREFIX = "system_"
 # Each system flow's id, with the fields of its `context`.
 SYSTEM_FLOWS: dict[str, tuple[str, ...]] = {
     kind.model_fields["flow_id"].default: tuple(
@@ -33,17 +32,17 @@ _PHRASES = {
     ("title", "url"): "article_link",
     ("type", "problem"): "hint",
     ("label", "value"): "corrected",
+    ("label",): "invalid kept_for_session nothing_to_choose",
+    ("opening",): "office_closed",
     ("name",): "task_dropped action_failed flow_failed offer_again",
     ("name", "answers"): "go_ahead",
     ("name", "done_in_part"): "lapsed",
-    (): "go_on offer_person offer_declined handover invalid too_late nothing_to_cancel nothing_to_resume "
-    "not_undone task_gone task_changed done look_up_failed",
+    (): "go_on offer_person offer_declined handover too_late nothing_to_cancel nothing_to_resume "
+    "not_undone task_gone task_changed done look_up_failed chat_opened idle",
 }
 SYSTEM_FLOWS |= {SYSTEM_PREFIX + name: fields for fields, names in _PHRASES.items() for name in names.split()}
 
 _FREE_TEXT, _YES_OR_NO = Slot(), Slot(type="boolean")
-# `slots.x`, `slots['x']` or `slots.get('x')`
-_SLOT_READ = re.compile(r"slots\W+(?:get\W+)?(\w+)")
 
 
 @cache
@@ -60,32 +59,38 @@ _KNOWN_BY_SHAPE = ("money", "date", "time", "email", "phone")
 
 
 class Graph:
-    """One flow: its steps by id, and its slots."""
+    """One flow: its steps by id, with those of the flows that it calls, and its slots."""
 
-    def __init__(self, flow_id: str, flow: Flow, slots: dict[str, Slot], language: Language) -> None:
-        self.id = flow_id
-        self.name = flow.name or flow_id
+    def __init__(self, flow_id: str, config: FlowConfig, language: Language) -> None:
+        flow = config.flows[flow_id]
+        route = Route(flow, config.flows)
+        steps = route.steps.values()
+        self.id, self.name, self.guard = flow_id, flow.name or flow_id, flow.guard
         self.is_internal, self.confirms = flow.is_internal, flow.confirm
         self.is_named = bool(flow.name) or not flow.is_internal
-        self.steps = {step.id: step for step in flow.steps}
-        self.first = next((step.id for step in flow.steps if isinstance(step, StartStep)), next(iter(self.steps), ""))
-        self.slot_at = {step.id: step.slot_name for step in flow.steps if isinstance(step, CollectStep)}
+        self.steps, self.first, self.called = route.steps, route.first, route.called
+        self.slot_at = {step.id: step.slot_name for step in steps if isinstance(step, CollectStep)}
         self.collects = set(self.slot_at.values())
-        self.listens = {step.id for step in flow.steps if isinstance(step, ActionStep) and step.action == LISTEN}
-        self.hands_over = any(isinstance(step, ActionStep) and step.action == HAND_OVER for step in flow.steps)
-        self.links = [step.flow for step in flow.steps if isinstance(step, LinkStep)]
-        self._flow, self._slots, self._language = flow, slots, language
+        self.listens = {step.id for step in steps if isinstance(step, ActionStep) and step.action == LISTEN}
+        self.hands_over = any(isinstance(step, ActionStep) and step.action == HAND_OVER for step in steps)
+        self.links = [step.flow for step in steps if isinstance(step, LinkStep)]
+        self._flow, self._slots, self._language = flow, config.slots, language
 
     @cached_property
     def uses(self) -> list[str]:
         """The slots that the flow collects or reads."""
-        return sorted(self.collects.union(_SLOT_READ.findall(self._flow.model_dump_json(include={"steps"}))))
+        choices = (self.slot(name).choices_from or "" for name in self.collects)
+        return sorted(self.collects | slots_read(" ".join([self._source, *choices])))
 
     @cached_property
     def version(self) -> str:
         """Changes when the flow's steps or their slots do."""
-        parts = [*self._flow.steps, *map(self.slot, self.uses)]
-        return digest(*(part.model_dump_json(exclude_defaults=True) for part in parts))[:8]
+        return digest(self._source, *(self.slot(name).model_dump_json(exclude_defaults=True) for name in self.uses))[:8]
+
+    @cached_property
+    def _source(self) -> str:
+        steps = (step.model_dump_json(exclude_defaults=True) for step in self.steps.values())
+        return " ".join([self.guard or "", *steps])
 
     def is_example(self, text: str) -> bool:
         """True if the text is the flow's name or one of its examples, apart from case and a final full stop."""
@@ -111,10 +116,18 @@ class Graph:
     def is_yes_or_no(self, name: str) -> bool:
         return self.slot(name).type == "boolean"
 
+    def is_shared(self, name: str) -> bool:
+        return self.slot(name).scope == "session"
+
+    def is_confirmation(self, name: str) -> bool:
+        """True for a yes or no that holds only for the question and the values that it was given to."""
+        return self.is_yes_or_no(name) and not self.is_shared(name)
+
     def needs_its_question(self, name: str) -> bool:
         """True if the slot has nothing to know its value by, so it is filled only after its question."""
         slot = self.slot(name)
-        return slot.type == "boolean" or not (slot.pattern or slot.choices or slot.value_type in _KNOWN_BY_SHAPE)
+        has_shape = slot.pattern or slot.choices or slot.choices_from or slot.value_type in _KNOWN_BY_SHAPE
+        return slot.type == "boolean" or not has_shape
 
     def card_type(self, name: str) -> str | None:
         """The type of card that fills a slot."""
@@ -134,7 +147,7 @@ def _built_in_graph(language: Language, flow_id: str) -> Graph:
     say = {"id": "say", "type": "action", "action": RESPOND, "args": phrase}
     # FlowConfig's validator was built to load the bot, and building another would lengthen a cold start.
     config = FlowConfig.model_validate({"flows": {flow_id: {"steps": [say]} if phrase else data["flows"][flow_id]}})
-    return Graph(flow_id, config.flows[flow_id], {}, language)
+    return Graph(flow_id, config, language)
 
 
 class Catalog:
@@ -142,6 +155,7 @@ class Catalog:
         self._config = config
         self._language = language
         self._graphs: dict[str, Graph] = {}
+        self.session_slots = [name for name, slot in config.slots.items() if slot.scope == "session"]
 
     def __contains__(self, flow_id: str) -> bool:
         """True if the bot has this flow, and it is not a system flow."""
@@ -151,7 +165,7 @@ class Catalog:
         if flow_id not in self._graphs:
             if not self.defines(flow_id):
                 return self.built_in(flow_id)
-            self._graphs[flow_id] = Graph(flow_id, self._config.flows[flow_id], self._config.slots, self._language)
+            self._graphs[flow_id] = Graph(flow_id, self._config, self._language)
         return self._graphs[flow_id]
 
     def defines(self, flow_id: str) -> bool:
@@ -165,6 +179,10 @@ class Catalog:
     def can_run(self, task: TaskContext) -> bool:
         """False if a deploy has removed the task's flow or step."""
         return task.flow_id in self and (task.step_id is None or task.step_id in self[task.flow_id].steps)
+
+    def is_current(self, task: TaskContext) -> bool:
+        """False if the task must be checked again before it goes on. `deploys` does that."""
+        return self.can_run(task) and task.flow_version == self[task.flow_id].version
 
     def name(self, task: TaskContext) -> str:
         """What the customer knows the task as."""
@@ -190,9 +208,9 @@ class Catalog:
 
     @cached_property
     def flows_by_card(self) -> dict[str, list[str]]:
-        """For each type of card, the names of the flows that can use one."""
-        names: dict[str, list[str]] = {}
+        """For each type of card, the ids of the flows that can use one."""
+        ids: dict[str, list[str]] = {}
         for graph in (self[flow_id] for flow_id in self._config.flows if self.is_for_customers(flow_id)):
             for card_type in set(filter(None, map(graph.card_type, graph.uses))):
-                names.setdefault(card_type, []).append(graph.name)
-        return names
+                ids.setdefault(card_type, []).append(graph.id)
+        return ids

@@ -4,6 +4,9 @@ The customer has agreed to a task once they have answered one of its questions. 
 asked for the flow in words that cannot be misread: one of its examples, or a button. A task that reaches a writing
 action before they have agreed first asks whether to go ahead.
 
+A question in a called flow, such as a sign-in, is not about the task, so its answer does not count. Only a yes counts
+there, and only for the writing actions of that called flow.
+
 The customer can change their mind until the action is claimed. So before a reply asks for an action, it looks at
 every later message of the burst. Only a message that is plainly harmless lets the action run.
 """
@@ -11,9 +14,9 @@ every later message of the burst. Only a message that is plainly harmless lets t
 from collections.abc import Callable
 
 from segue.bot.commands import Command, Courtesy, OfferArticles, Quote, SetSlot, StartFlow
-from segue.bot.flows import lapses
+from segue.bot.flows import choices, lapses
 from segue.bot.flows.catalog import Catalog, Graph
-from segue.bot.understanding.slot_values import coerce, shown
+from segue.bot.understanding.slot_values import coerce
 from segue.bot.understanding.yes_no import calls_something_off, is_aside, is_only_friendly
 from segue.contracts.base import Json
 from segue.contracts.dialogue import DialogueState, TaskContext
@@ -34,9 +37,14 @@ def plainly_requested(
     }
 
 
-def shows_agreement(answer: object) -> bool:
-    """False for an answer such as "I changed my mind", which may be about the request itself."""
-    return not (isinstance(answer, str) and calls_something_off(answer))
+def note_answer(task: TaskContext, flow: Graph, answer: object) -> TaskContext:
+    """The customer has answered the task's open question."""
+    if isinstance(answer, str) and calls_something_off(answer):
+        # An answer such as "I changed my mind" may be about the request itself.
+        return task.evolve(agreed=not flow.confirms, agreed_in=None)
+    if call := flow.called.get(task.step_id or ""):
+        return task.evolve(agreed_in=call.prefix if answer else None) if isinstance(answer, bool) else task
+    return task.evolve(agreed=True)
 
 
 def names_something_else(card: FocusedObject | None, task: TaskContext) -> bool:
@@ -74,10 +82,22 @@ def stops_action(
     return False
 
 
-def values_to_confirm(task: TaskContext, flow: Graph) -> list[Json]:
+def values_to_confirm(task: TaskContext, flow: Graph, names: Json) -> list[Json]:
     """What the question whether to go ahead shows, since the customer may never have been asked for these."""
+    # What a sign-in has collected may be secret, and is not part of the request.
+    asked = [
+        name
+        for step_id, name in flow.slot_at.items()
+        if step_id not in flow.called or _is_part_of_request(task, flow, step_id)
+    ]
     return [
-        {"label": flow.label(name), "value": shown(task.slots[name])}
-        for name in dict.fromkeys([*flow.slot_at.values(), *task.from_card])
+        {"label": flow.label(name), "value": choices.said_back(task, flow, name, names)}
+        for name in dict.fromkeys([*asked, *task.from_card])
         if name in task.slots and not flow.is_yes_or_no(name)
     ]
+
+
+def _is_part_of_request(task: TaskContext, flow: Graph, step_id: str) -> bool:
+    """True for a called flow's question if the writing action is in the same call, or if the answer is a choice."""
+    slot = flow.slot(flow.slot_at[step_id])
+    return (task.step_id or "").startswith(flow.called[step_id].prefix) or bool(slot.choices or slot.choices_from)

@@ -5,6 +5,7 @@ and then returns a *stop* that says what it wants: an answer from the customer, 
 The caller does that, and calls `run` again.
 
 What each type of step does is in `_take_step` and nowhere else. A new type needs a model in `grammar` and a case there.
+The one exception is `call`: `steps` has already put the called flow's steps in its place.
 """
 
 import logging
@@ -16,9 +17,11 @@ from pydantic import ValidationError
 
 from segue.bot.flows import answers
 from segue.bot.flows.catalog import HAND_OVER, LISTEN, RESPOND, Graph
-from segue.bot.flows.templates import MAX_OUTPUT, FlowFault, evaluate, fill, render
-from segue.bot.grammar import ActionStep, CollectStep, EndStep, LinkStep, Response, StartStep, Step
-from segue.contracts.base import Json, explain
+from segue.bot.flows.choices import with_choices
+from segue.bot.flows.templates import MAX_OUTPUT, FlowFault, evaluate, fill, slot_value, slots_read
+from segue.bot.grammar import ActionStep, CallStep, CollectStep, EndStep, LinkStep, Response, SetStep, StartStep, Step
+from segue.bot.understanding.slot_values import coerce
+from segue.contracts.base import IMAGE_URL, Json, explain
 from segue.contracts.dialogue import TaskContext
 from segue.contracts.segments import Kind, Segment
 
@@ -40,10 +43,19 @@ class Ask:
 
 @dataclass(frozen=True)
 class Invalid:
-    """The answer failed its validation and was removed. The task waits for a new one."""
+    """A value failed its validation and was removed."""
 
     # None if the flow has no words of its own for this.
     complaint: list[Segment] | None
+    # The slot's label, if the value was given before its step was reached.
+    early_label: str | None = None
+
+
+@dataclass(frozen=True)
+class NothingToChoose:
+    """The task would ask for a choice, but the list is empty."""
+
+    label: str
 
 
 @dataclass(frozen=True)
@@ -72,7 +84,7 @@ class End:
     pass
 
 
-Stop = Ask | Invalid | Listen | RunAction | HandOver | Link | End | FlowFault
+Stop = Ask | Invalid | NothingToChoose | Listen | RunAction | HandOver | Link | End | FlowFault
 
 
 class Run(NamedTuple):
@@ -81,10 +93,10 @@ class Run(NamedTuple):
     stop: Stop
 
 
-def run(task: TaskContext, flow: Graph, kind: Kind, context: Json, *, step_done: bool = False) -> Run:
+def run(task: TaskContext, flow: Graph, kind: Kind, names: Json, *, step_done: bool = False) -> Run:
     """Runs the task from its step, or from the next one if the caller has done what that step wanted.
 
-    What the flow says gets the given `kind`. `context` is what a system flow's templates see under that name.
+    What the flow says gets the given `kind`. `names` are what its templates see beside `slots`.
     """
     said: list[Segment] = []
     try:
@@ -92,10 +104,10 @@ def run(task: TaskContext, flow: Graph, kind: Kind, context: Json, *, step_done:
             task = task.evolve(step_id=flow.first)
         for _ in range(MAX_STEPS):
             if step_done:
-                if (step_id := _next_step_id(flow.step(task.step_id), task.slots, context)) is None:
+                if (step_id := _next_step_id(flow.step(task.step_id), task.slots, names)) is None:
                     return Run(task, said, End())
                 task = answers.enter(task, flow, step_id)
-            task, segments, stop = _take_step(flow.step(task.step_id), task, kind, context)
+            task, segments, stop = _take_step(task, flow, kind, names)
             if segments:
                 said += segments
                 check_length(said)
@@ -107,16 +119,18 @@ def run(task: TaskContext, flow: Graph, kind: Kind, context: Json, *, step_done:
         return Run(task, said, fault)
 
 
-def question(task: TaskContext, flow: Graph) -> Json | None:
+def question(task: TaskContext, flow: Graph, names: Json) -> Json | None:
     """The response with which the task asks for its slot, if it stands at a collect step. Raises FlowFault."""
     step = flow.steps.get(task.step_id or "")
     if not isinstance(step, CollectStep):
         return None
-    response, slot = _rendered(step.response, task.slots), flow.slot(step.slot_name)
+    response, slot = _rendered(step.response, task.slots, names), flow.slot(step.slot_name)
     if slot.type == "boolean":
         response.setdefault("options", flow.yes_and_no)
-    elif 0 < len(slot.choices) <= MAX_QUICK_REPLIES:
-        response.setdefault("options", slot.choices)
+    elif slot.choices_from or 0 < len(slot.choices) <= MAX_QUICK_REPLIES:
+        # The question's text cannot list choices that come from data, so the first of a long list are shown too.
+        choices = with_choices(slot, task.slots, names).choices[:MAX_QUICK_REPLIES]
+        response.setdefault("options", [choice.shown for choice in choices])
     return response
 
 
@@ -134,80 +148,102 @@ def too_many_steps() -> FlowFault:
 
 
 def _take_step(
-    step: Step, task: TaskContext, kind: Kind, context: Json
+    task: TaskContext, flow: Graph, kind: Kind, names: Json
 ) -> tuple[TaskContext, list[Segment], Stop | None]:
     """Returns the task, what the step says, and a stop unless the next step can follow at once."""
-    match step:
-        case StartStep():
+    match step := flow.step(task.step_id):
+        case StartStep() | CallStep():
             return task, [], None
         case CollectStep():
-            return _collect(step, task)
+            task, stop = _collect(step, task, flow, names)
+            return task, [], stop
+        case SetStep():
+            values = {name: slot_value(value, task.slots, names) for name, value in step.slots.items()}
+            return answers.put(task, answers.fitted(flow, values)), [], None
         case ActionStep() if step.action == RESPOND:
-            return task, _segments(_response_arguments(step, task.slots, context), kind), None
+            return task, _segments(_response_arguments(step, task.slots, names), kind), None
         case ActionStep() if step.action == LISTEN:
             return task, [], Listen()
         case ActionStep() if step.action == HAND_OVER:
             return task, [], HandOver()
         case ActionStep():
-            return task, [], RunAction(step.action, _arguments(step.args, task.slots, context))
+            return task, [], RunAction(step.action, _arguments(step.args, task.slots, names))
         case LinkStep():
             return task, [], Link(step.flow)
         case EndStep():
             return task, [], End()
 
 
-def _next_step_id(step: Step, slots: Json, context: Json) -> str | None:
+def _next_step_id(step: Step, slots: Json, names: Json) -> str | None:
     if isinstance(step.next, str):
         return step.next
-    taken = (branch for branch in step.next if branch.condition is None or evaluate(branch.condition, slots, context))
+    taken = (branch for branch in step.branches if branch.condition is None or evaluate(branch.condition, slots, names))
     return next((branch.then for branch in taken), None)
 
 
-def _collect(step: CollectStep, task: TaskContext) -> tuple[TaskContext, list[Segment], Stop | None]:
-    if step.slot_name not in task.slots:
-        return task, [], Ask()
-    if step.validation and not _is_valid(step.validation.condition, task):
-        response = step.validation.failure_response
-        complaint = _segments(_rendered(response, task.slots), "statement") if response else None
-        return answers.put(task, {step.slot_name: None}), [], Invalid(complaint)
-    return task.evolve(trail=(*task.trail, step.id)), [], None
+def _collect(step: CollectStep, task: TaskContext, flow: Graph, names: Json) -> tuple[TaskContext, Stop | None]:
+    name, slot = step.slot_name, with_choices(flow.slot(step.slot_name), task.slots, names)
+    if slot.choices_from and not slot.choices:
+        return task, NothingToChoose(flow.label(name))
+    if slot.choices_from and name in task.slots:
+        was_given, task = name in task.unchecked, answers.put(task, {name: coerce(slot, task.slots[name])})
+        if was_given and name not in task.slots:
+            return task, Invalid(None)
+    if name not in task.slots:
+        return _refuse_early_value(task, flow, names) or (task, Ask())
+    if _refuses(step, task, names):
+        return answers.put(task, {name: None}), Invalid(_complaint(step, task, names))
+    return answers.accept(task, step.id, name), None
 
 
-def _is_valid(condition: str, task: TaskContext) -> bool:
+def _refuse_early_value(task: TaskContext, flow: Graph, names: Json) -> tuple[TaskContext, Invalid] | None:
+    """Before a question, checks each value whose step is still to come, if all that its validation reads is known."""
+    for name in task.unchecked:
+        steps = [step for step in flow.steps.values() if isinstance(step, CollectStep) and step.slot_name == name]
+        reads = slots_read(" ".join(step.validation.model_dump_json() for step in steps if step.validation))
+        is_known = all(answers.is_filled(task, each) for each in reads)
+        if steps and is_known and all(_refuses(step, task, names) for step in steps):
+            return answers.put(task, {name: None}), Invalid(_complaint(steps[0], task, names), flow.label(name))
+    return None
+
+
+def _refuses(step: CollectStep, task: TaskContext, names: Json) -> bool:
     try:
-        return bool(evaluate(condition, task.slots, {}))
+        return step.validation is not None and not evaluate(step.validation.condition, task.slots, names)
     except FlowFault as fault:
         # `slots.count | int > 0` fails on a word. Then the answer is wrong, and not the flow.
-        logger.warning("Flow %s refused an answer at step %s: %s", task.flow_id, task.step_id, fault)
-        return False
+        logger.warning("Flow %s refused an answer at step %s: %s", task.flow_id, step.id, fault)
+        return True
 
 
-def _arguments(args: Json | str, slots: Json, context: Json) -> Json:
+def _complaint(step: CollectStep, task: TaskContext, names: Json) -> list[Segment] | None:
+    response = step.validation and step.validation.failure_response
+    return _segments(_rendered(response, task.slots, names), "statement") if response else None
+
+
+def _arguments(args: Json | str, slots: Json, names: Json) -> Json:
     filled: Any
     if args == "context.response":
         # Nearly every turn asks its question this way. The template engine would only copy it.
-        filled = context.get("response")
+        filled = names.get("context", {}).get("response")
     else:
-        filled = evaluate(args, slots, context) if isinstance(args, str) else fill(args, slots, context)
+        filled = evaluate(args, slots, names) if isinstance(args, str) else fill(args, slots, names)
     if not isinstance(filled, dict):
         raise FlowFault("`args` did not give a mapping")
     return filled
 
 
-def _response_arguments(step: ActionStep, slots: Json, context: Json) -> Json:
+def _response_arguments(step: ActionStep, slots: Json, names: Json) -> Json:
     # A `prompt` is written for a language model. It uses names that these templates do not have.
     args = step.args | {"prompt": None} if isinstance(step.args, dict) and "prompt" in step.args else step.args
-    return _arguments(args, _keep_line_breaks(slots), context)
+    return _arguments(args, _keep_line_breaks(slots), names)
 
 
-def _rendered(response: Response, slots: Json) -> Json:
+def _rendered(response: Response, slots: Json, names: Json) -> Json:
     """A response with its templates filled in, in the form that `action_response` takes."""
-    slots = _keep_line_breaks(slots)
-    fields: Json = {"text": render(response.text, slots, {})}
-    if response.options is not None:
-        fields["options"] = fill(response.options, slots, {})
-    if response.delay_after is not None:
-        fields["delay_after"] = response.delay_after
+    fields: Json = fill(
+        response.model_dump(exclude={"mode", "prompt"}, exclude_none=True), _keep_line_breaks(slots), names
+    )
     return fields
 
 
@@ -218,10 +254,24 @@ def _segments(fields: Json, kind: Kind) -> list[Segment]:
     except ValidationError as error:
         raise FlowFault(f"a response is wrong: {explain(error)}") from None
     texts = [restore_line_breaks(text) for part in _BLANK_LINE.split(response.text) if (text := part.strip())]
+    image, card = _image(response.image), response.object
+    texts = texts or [""] * bool(image or card)
     segments = [Segment(text=text, kind=kind, delay_after=response.delay_after) for text in texts]
+    if image or card:
+        segments[-1].image = image
+        segments[-1].object = card and card.model_validate_json(card.model_dump_json().replace(_KEPT_BREAK, "\\n"))
     if segments and response.options:
         segments[-1].options = [restore_line_breaks(option) for option in response.options if option.strip()] or None
     return segments
+
+
+def _image(rendered: str | None) -> str | None:
+    """A product with no picture must not stop a flow, so a URL that is empty or wrong is left out."""
+    url = (rendered or "").strip().replace(" ", "%20")
+    if url and not IMAGE_URL.fullmatch(url):
+        logger.warning("An image was left out: it needs an http or https URL of at most 2,048 characters")
+        return None
+    return url or None
 
 
 def _keep_line_breaks(slots: Json) -> Json:

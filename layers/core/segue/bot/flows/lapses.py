@@ -10,9 +10,12 @@ from segue.bot.flows.runner import Runner
 from segue.contracts.dialogue import WROTE, DialogueState, TaskContext
 
 
-def open_offer(catalog: Catalog, reply: Reply) -> Reply:
-    offer = _offer(catalog, reply.dialogue)
-    return reply.with_state(offered_flows=offer) if offer and not reply.dialogue.is_offering else reply
+def open_offer(runner: Runner, reply: Reply) -> Reply:
+    """No offer is made if another question is open, as it is when a trigger has started the session."""
+    offer = _offer(runner.catalog, reply.dialogue)
+    if not offer or reply.task or reply.dialogue.is_offering or not runner.guard_holds(offer[0], reply.dialogue):
+        return reply
+    return reply.with_state(offered_flows=offer)
 
 
 def is_offer_open(catalog: Catalog, dialogue: DialogueState) -> bool:
@@ -31,7 +34,7 @@ def tell(runner: Runner, reply: Reply, *, offer_seen: bool) -> Reply:
     if not dialogue.lapsed_tasks:
         return reply
     kept = dialogue.lapsed_tasks[-1:] if is_offer_open(catalog, dialogue) else []
-    started = {task.flow_id for task in [*dialogue.paused_tasks, *filter(None, [reply.task])]}
+    started = {task.flow_id for task in dialogue.tasks}
     opening = reply._replace(said=()).with_state(lapsed_tasks=kept)
     for task in [] if offer_seen else dialogue.lapsed_tasks[: len(dialogue.lapsed_tasks) - len(kept)]:
         flow_id = _requested(task)

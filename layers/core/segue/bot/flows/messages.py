@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from segue.bot.commands import (
     Cancel,
     CannotHandle,
@@ -15,12 +17,14 @@ from segue.bot.commands import (
     Repeat,
     Resume,
 )
-from segue.bot.flows import consent, lapses, tasks
+from segue.bot.flows import consent, deploys, lapses, tasks
 from segue.bot.flows.apply_commands import apply_commands
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
 from segue.bot.flows.situation import Reader, open_slot, question_seen
 from segue.bot.flows.unseen import Seen
+from segue.contracts.base import MAX_PAYLOAD_BYTES, Json
+from segue.contracts.dialogue import MessageForActions
 from segue.contracts.events import FocusedObject, UserMessage
 from segue.contracts.segments import Segment
 
@@ -59,12 +63,15 @@ def read_burst(runner: Runner, reader: Reader, reply: Reply, messages: list[User
         reply, objection = _look_ahead(runner, reader, None, reply, messages, 0, objection)
     consumed, moved_on = 0, False
     remark: Remark | None = None
+    attachments = _attachments(messages)
     for message in messages:
         if reply.must_stop:
             break
         consumed += 1
         before = reply.with_state(writes=0) if reply.dialogue.writes else reply
+        before = before._replace(message=MessageForActions(text=message.content, attachments=attachments))
         reply, latest = _read(runner, reader, before, message)
+        reply = deploys.go_on(runner, reply)
         if reply.action:
             reply, objection = _look_ahead(runner, reader, before, reply, messages, consumed, objection)
         reply = _without_repeats(before, reply)._replace(seen=reply.seen._replace(is_last=False))
@@ -73,6 +80,15 @@ def read_burst(runner: Runner, reader: Reader, reply: Reply, messages: list[User
         elif not moved_on or latest == Courtesy("wait"):
             remark = latest
     return Burst(reply, consumed, remark, moved_on)
+
+
+def _attachments(messages: list[UserMessage]) -> list[Json]:
+    """A photo and the words about it come as two messages. Of a very long burst, the newest are kept."""
+    kept: list[Json] = []
+    for message in reversed(messages):
+        if message.attachments and len(to_json(message.attachments + kept)) <= 2 * MAX_PAYLOAD_BYTES:
+            kept = message.attachments + kept
+    return kept
 
 
 def _look_ahead(
@@ -109,9 +125,9 @@ def _without_repeats(before: Reply, reply: Reply) -> Reply:
     """A question that the customer asks twice in one burst is answered once."""
     if not before.said:
         return reply
-    earlier = {segment.text for segment in before.said}
+    earlier = [(each.text, each.image, each.object) for each in before.said]
     return reply._replace(said=before.said).say(
-        new for new in reply.said[len(before.said) :] if new.text not in earlier
+        new for new in reply.said[len(before.said) :] if (new.text, new.image, new.object) not in earlier
     )
 
 
@@ -125,7 +141,7 @@ def _read(runner: Runner, reader: Reader, reply: Reply, message: UserMessage) ->
     if message.object:
         reply = reply._replace(card=message.object)
     if HandOver() in commands:
-        return reply.without_offers().with_state(handover_reason="customer_request"), None
+        return runner.ask_for_person(reply.without_offers(), "customer_request"), None
     try:
         requested = consent.plainly_requested(runner.catalog, reply.dialogue, commands, text, reader.buttons)
         applied, used = apply_commands(runner, reply, commands, message.object, requested)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from segue.bot.flows.unseen import Seen
 from segue.contracts.agent import ActionCall
-from segue.contracts.dialogue import DialogueState, TaskContext
+from segue.contracts.dialogue import DialogueState, MessageForActions, TaskContext
 from segue.contracts.events import FocusedObject
 from segue.contracts.segments import Segment
 
@@ -24,6 +24,9 @@ class Reply(NamedTuple):
     telling_outcome: bool = False
     # True if the message being read gave an answer that failed its validation.
     invalid_answer: bool = False
+    message: MessageForActions | None = None
+    # Why a person was asked for while the office is closed.
+    follow_up_reason: str | None = None
 
     @property
     def task(self) -> TaskContext | None:

@@ -10,24 +10,24 @@ it, calls `resume` with the result, and then calls `build_reply` again for the r
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 
-from segue.bot.commands import GO_AHEAD, CannotHandle, Courtesy, Repeat
-from segue.bot.flows import answers, consent, deploys, interpreter, lapses, tasks, unseen
+from segue.bot.commands import CannotHandle, Courtesy, Repeat
+from segue.bot.flows import consent, deploys, ending, interpreter, lapses, tasks, unseen
 from segue.bot.flows.apply_commands import MAX_CHOICES
 from segue.bot.flows.messages import Attachment, Remark, count_failure, read_burst
 from segue.bot.flows.reply import Reply
-from segue.bot.flows.runner import Runner, Stopped
+from segue.bot.flows.runner import Runner
 from segue.bot.flows.situation import Reader, has_question, open_slot, question_seen
 from segue.bot.flows.templates import FlowFault
+from segue.bot.flows.unseen import Seen
 from segue.contracts.agent import ActionResult, AgentRequest, Draft
 from segue.contracts.dialogue import (
     CannotHandleSystemContext,
-    CollectSystemContext,
     CompletedSystemContext,
     DialogueState,
-    TaskContext,
 )
 from segue.contracts.events import FocusedObject
 from segue.contracts.segments import Segment
@@ -46,30 +46,24 @@ def build_reply(runner: Runner, reader: Reader, request: AgentRequest) -> Draft:
     if not reply.must_stop:
         reply = _remark(runner, reply, remark, request.history, alone=not (again or reply.said))
     if not reply.action:
-        reply = _close(runner, reply, ask=not (remark in _STEPPING_AWAY and question_seen(runner.catalog, reply)))
+        reply = ending.close(runner, reply, ask=not (remark in _STEPPING_AWAY and question_seen(runner.catalog, reply)))
     reply = lapses.tell(runner, reply, offer_seen=begun.seen.offer)
     if consumed and not (again or reply.said or reply.action or request.dialogue.question_owed):
         reply = runner.phrase(reply, "go_on")
     dialogue, owed = unseen.keep_owed_question(request, reply.dialogue, reply.said)
     segments = [*again, *owed, *reply.said]
     unclear = dialogue.unclear if dialogue.is_offering or isinstance(remark, CannotHandle) else ()
-    if reply.action and reply.task:
-        claimed = reply.task.evolve(action="claimed")
-        dialogue = dialogue.evolve(
-            active_task=claimed, active_system_flow=None, writes=dialogue.writes + 1, unclear=unclear
-        )
-        return Draft(segments, dialogue, action=reply.action, consumed=consumed)
-    return Draft(segments, dialogue.evolve(handover_reason=None, unclear=unclear), dialogue.handover_reason)
+    return ending.as_draft(runner, reply._replace(dialogue=dialogue.evolve(unclear=unclear)), segments, consumed)
 
 
 def resume(runner: Runner, dialogue: DialogueState, result: ActionResult) -> Draft:
     """What follows a writing action. A handover waits for the `build_reply` that comes next."""
     paused = [task for task in dialogue.paused_tasks if task.flow_id in runner.catalog]
-    reply = Reply(dialogue.evolve(paused_tasks=paused), dialogue.focused_object)
-    reply = tasks.go_on_after_action(runner, reply, result)
+    reply = Reply(dialogue.evolve(paused_tasks=paused), dialogue.focused_object, message=dialogue.action_message)
+    reply = deploys.go_on(runner, tasks.go_on_after_action(runner, reply, result))
     if (reply.task or reply.dialogue.offered_person) and not reply.must_stop:
-        reply = _close(runner, reply, ask=True)
-    return Draft(list(reply.said), reply.dialogue)
+        reply = ending.close(runner, reply, ask=True)
+    return Draft(list(reply.said), reply.dialogue, follow_up_reason=reply.follow_up_reason)
 
 
 def _begin(runner: Runner, request: AgentRequest) -> Reply:
@@ -78,7 +72,8 @@ def _begin(runner: Runner, request: AgentRequest) -> Reply:
     if not request.after_action and (dialogue.handover_reason or dialogue.writes):
         # These belong to an earlier turn that was cut off between its actions.
         dialogue = dialogue.evolve(handover_reason=None, writes=0)
-    reply, same_question = deploys.catch_up(runner, Reply(dialogue, dialogue.focused_object))
+    message = dialogue.action_message if request.after_action else None
+    reply, same_question = deploys.catch_up(runner, Reply(dialogue, dialogue.focused_object, message=message))
     task = reply.task
     if task and task.action == "claimed":
         # The action's result never came back. Running it again now would use a new key.
@@ -87,10 +82,24 @@ def _begin(runner: Runner, request: AgentRequest) -> Reply:
         # A handover or a failure came between two actions. Much may have happened since the customer's yes.
         return reply.with_task(consent.withdraw(task))
     if task and not dialogue.offered_person and (not same_question or task.action == "due" or task.step_id is None):
-        return tasks.attempt(runner, reply, lambda reply: tasks.run(runner, reply))
-    return lapses.open_offer(
-        runner.catalog, reply._replace(seen=unseen.seen_question(request)) if same_question else reply
-    )
+        return deploys.go_on(runner, tasks.attempt(runner, reply, lambda reply: tasks.run(runner, reply)))
+    return lapses.open_offer(runner, reply._replace(seen=_seen(runner, reply, request)) if same_question else reply)
+
+
+def _seen(runner: Runner, reply: Reply, request: AgentRequest) -> Seen:
+    """Which question the customer's messages may answer."""
+    task, slot_name = reply.task, open_slot(runner.catalog, reply)
+    if reply.dialogue.asked_in_between:
+        # A "yes" or a "2" may be meant for the nudge or the trigger. Any other answer is still plain.
+        wants_yes = not (task and slot_name) or runner.catalog[task.flow_id].is_yes_or_no(slot_name)
+        if wants_yes or request.buttons():
+            return Seen()
+    if task and slot_name and not (request.question_seen or request.unseen or request.after_action):
+        with suppress(FlowFault):
+            question = interpreter.question(task, runner.catalog[task.flow_id], runner.names) or {}
+            if unseen.was_asked_by_person(question.get("text", ""), request.person_said()):
+                return Seen(flow_id=task.flow_id, is_last=True)
+    return unseen.seen_question(request)
 
 
 def _remark(runner: Runner, reply: Reply, remark: Remark | None, history: History, *, alone: bool) -> Reply:
@@ -105,13 +114,14 @@ def _remark(runner: Runner, reply: Reply, remark: Remark | None, history: Histor
         case Repeat() if alone and not question_open:
             return reply.say(Segment(text=text) for text in _last_reply(history()))
         case FocusedObject() if not (question_open or reply.said):
-            uses = runner.catalog.flows_by_card.get(remark.type, [])[:MAX_CHOICES]
+            flow_ids = runner.catalog.flows_by_card.get(remark.type, [])
+            uses = [runner.catalog[each].name for each in flow_ids if runner.guard_holds(each, reply.dialogue)]
             title = " ".join((remark.title or remark.id).split())
-            return runner.phrase(reply, "card", "announcement", uses, title=title)
+            return runner.phrase(reply, "card", "announcement", uses[:MAX_CHOICES], title=title)
         case CannotHandle():
             return _not_understood(runner, reply, remark)
         case None | Repeat() if isinstance(completed, CompletedSystemContext) and not (reply.task or question_open):
-            return _follow_link(runner, runner.announce(reply, completed))
+            return tasks.follow_link(runner, runner.announce(reply, completed))
     return reply
 
 
@@ -121,11 +131,12 @@ def _not_understood(runner: Runner, reply: Reply, remark: CannotHandle) -> Reply
     if remark.problem not in _UNDERSTOOD_IN_PART:
         stopped = runner.announce(counted, CannotHandleSystemContext(reason=remark.reason))
         if isinstance(stopped.stop, interpreter.Link):
-            return _follow_link(runner, stopped._replace(reply=stopped.reply.with_state(offered_person=False)))
+            return tasks.follow_link(runner, stopped._replace(reply=stopped.reply.with_state(offered_person=False)))
         counted = stopped.reply
     if not (reply.task and slot_name) or remark.reason or counted.dialogue.offered_person:
         return counted
-    slot_type = runner.catalog[reply.task.flow_id].slot(slot_name).type
+    slot = runner.catalog[reply.task.flow_id].slot(slot_name)
+    slot_type = "choice" if slot.choices_from else slot.type
     return runner.phrase(counted, "hint", type=slot_type, problem=remark.problem)
 
 
@@ -134,56 +145,3 @@ def _last_reply(history: list[dict[str, str]]) -> list[str]:
     if runs and runs[-1][0] == "user":
         runs.pop()
     return runs[-1][1] if runs and runs[-1][0] == "assistant" else []
-
-
-def _follow_link(runner: Runner, stopped: Stopped) -> Reply:
-    """Starts the flow that a system flow has linked to, if it has."""
-    if not isinstance(link := stopped.stop, interpreter.Link):
-        return stopped.reply
-
-    def start(reply: Reply) -> Reply:
-        return tasks.drop_oldest(runner, tasks.run(runner, tasks.start(runner, reply, link.flow_id)))
-
-    return tasks.attempt(runner, stopped.reply, start)
-
-
-def _close(runner: Runner, reply: Reply, *, ask: bool) -> Reply:
-    """Ends the reply with the open question, or with the handover."""
-    dialogue = reply.dialogue
-    stays_open = not (ask or dialogue.handover_reason) and isinstance(dialogue.active_system_flow, CollectSystemContext)
-    reply = reply.with_state(active_system_flow=dialogue.active_system_flow if stays_open else None, writes=0)
-    if dialogue.handover_reason:
-        reply = reply.without_offers().with_state(failures=0)
-        # A flow that hands over has usually said so in its own words.
-        has_said_so = dialogue.handover_reason == "flow" and any(segment.kind == "statement" for segment in reply.said)
-        return reply if has_said_so else runner.phrase(reply, "handover")
-    if not ask:
-        return reply
-    if dialogue.offered_person:
-        return runner.phrase(reply, "offer_person", "question")
-    if lapses.is_offer_open(runner.catalog, dialogue):
-        return lapses.ask(runner, reply)
-    if dialogue.offered_articles:
-        titles = [title for _, title in dialogue.offered_articles]
-        return runner.phrase(reply, "offer_articles", "question", titles, names=titles)
-    if dialogue.offered_flows:
-        names = [runner.catalog[flow_id].name for flow_id in dialogue.offered_flows]
-        return runner.phrase(reply, "clarify", "question", names, names=names)
-    try:
-        return _ask(runner, reply, reply.task) if reply.task else reply
-    except FlowFault as fault:
-        return runner.phrase(tasks.fail(runner, reply, fault, said_before=len(reply.said)), "offer_person", "question")
-
-
-def _ask(runner: Runner, reply: Reply, task: TaskContext) -> Reply:
-    flow = runner.catalog[task.flow_id]
-    slot_name, response = answers.asking(task, flow), interpreter.question(task, flow)
-    if slot_name == GO_AHEAD:
-        name, values = runner.catalog.name(task), consent.values_to_confirm(task, flow)
-        return runner.phrase(reply, "go_ahead", "question", flow.yes_and_no, name=name, answers=values)
-    if not (slot_name and response):
-        return reply
-    context = CollectSystemContext(slot_name=slot_name, response=response)
-    reply, system_task, _ = runner.announce(reply, context, "question")
-    text = interpreter.restore_line_breaks(response["text"])
-    return reply.with_state(active_system_flow=context.evolve(step_id=system_task.step_id, response={"text": text}))

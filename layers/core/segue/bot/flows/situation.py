@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from segue.bot.commands import GO_AHEAD, Command, Situation
-from segue.bot.flows import answers, interpreter
+from segue.bot.flows import answers, choices, interpreter
 from segue.bot.flows.catalog import Catalog
 from segue.bot.flows.reply import Reply
+from segue.bot.flows.runner import Runner
 from segue.bot.flows.templates import FlowFault
 from segue.bot.values import Locale
 from segue.contracts.events import UserMessage
@@ -36,11 +38,15 @@ def question_seen(catalog: Catalog, reply: Reply) -> bool:
 class Reader:
     """Has the messages of one turn understood."""
 
-    catalog: Catalog
+    runner: Runner
     understand: Understand
     locale: Locale
     # Reads the quick replies of the last message that the customer got.
     buttons: Callable[[], list[str]]
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.runner.catalog
 
     def commands(self, message: UserMessage, situation: Situation) -> list[Command]:
         return self.understand(message.content, situation) if message.content.strip() else []
@@ -60,6 +66,8 @@ class Reader:
             question=question,
             options=options,
             answered=[slot_at[step_id] for step_id in task.trail if step_id in slot_at] if task else [],
+            current_slots=choices.current_slots(task, catalog[task.flow_id], self.runner.names) if task else {},
+            may_request=partial(self.runner.may_request, dialogue),
             unclear=dialogue.unclear,
             offered_flows=list(dialogue.offered_flows),
             offered_articles=[path for path, _ in dialogue.offered_articles],
@@ -74,7 +82,7 @@ class Reader:
         """The open question's words and quick replies. For any but a flow's own question, those last delivered."""
         if reply.task and asking not in (None, GO_AHEAD):
             with suppress(FlowFault):
-                response = interpreter.question(reply.task, self.catalog[reply.task.flow_id]) or {}
+                response = interpreter.question(reply.task, self.catalog[reply.task.flow_id], self.runner.names) or {}
                 return response.get("text", ""), [label for label in response.get("options", []) if label.strip()]
         # Once this turn has said or asked something new, the buttons on the customer's screen are not its own.
         return "", self.buttons() if question_seen(self.catalog, reply) and not reply.said else []

@@ -8,9 +8,10 @@ import logging
 from collections.abc import Callable
 
 from segue.bot.flows import answers, interpreter
-from segue.bot.flows.interpreter import End, Invalid, Link, RunAction
+from segue.bot.flows.catalog import Graph
+from segue.bot.flows.interpreter import End, Invalid, Link, NothingToChoose, RunAction
 from segue.bot.flows.reply import Reply
-from segue.bot.flows.runner import LookUpFailed, Runner, action_call, said_by
+from segue.bot.flows.runner import LookUpFailed, Runner, Stopped, action_call, said_by
 from segue.bot.flows.templates import FlowFault
 from segue.contracts.agent import ActionResult
 from segue.contracts.dialogue import (
@@ -44,9 +45,13 @@ def take(runner: Runner, reply: Reply, flow_id: str) -> tuple[Reply, TaskContext
     for task in paused:
         if task.flow_id == flow_id:
             return reply.with_state(paused_tasks=[other for other in paused if other is not task]), task
-    flow, aside = runner.catalog[flow_id], not runner.catalog.asks(flow_id)
-    task = TaskContext(flow_id=flow_id, flow_version=flow.version, aside=aside, agreed=not flow.confirms)
-    return reply, answers.take_card(task, flow, reply.card) if reply.card else task
+    task = new_task(runner, reply, flow_id)
+    return reply, answers.take_card(task, runner.catalog[flow_id], reply.card) if reply.card else task
+
+
+def new_task(runner: Runner, reply: Reply, flow_id: str) -> TaskContext:
+    flow, slots, aside = runner.catalog[flow_id], reply.dialogue.session_slots, not runner.catalog.asks(flow_id)
+    return TaskContext(flow_id=flow_id, slots=slots, flow_version=flow.version, aside=aside, agreed=not flow.confirms)
 
 
 def start(runner: Runner, reply: Reply, flow_id: str) -> Reply:
@@ -96,26 +101,31 @@ def drop_oldest(runner: Runner, reply: Reply) -> Reply:
 
 
 def run(runner: Runner, reply: Reply, *, step_done: bool = False) -> Reply:
-    """Runs tasks until one needs the customer or a writing action. Raises TaskFailed."""
+    """Runs tasks until one needs the customer or a writing action. Raises TaskFailed.
+
+    It also stops at a task that must be checked again. `deploys.go_on` does that, and runs the task.
+    """
     for _ in range(interpreter.MAX_STEPS):
-        if not reply.task:
+        if not reply.task or not (step_done or runner.catalog.is_current(reply.task)):
             return reply
         kind: Kind = "outcome" if reply.telling_outcome else "statement"
         flow = runner.catalog[reply.task.flow_id]
         reply, task, stop = runner.run_flow(reply, reply.task, flow, kind, {}, step_done=step_done)
         reply, step_done = reply.with_task(task), False
         match stop:
-            case End():
+            case End() | NothingToChoose():
+                if isinstance(stop, NothingToChoose):
+                    reply = runner.phrase(_tell_success(runner, reply), "nothing_to_choose", kind, label=stop.label)
                 reply = _complete(runner, reply, task)
                 if reply.dialogue.handover_reason:
                     return reply
             case Link(flow_id):
                 reply = _link(runner, reply, task, flow_id)
             case RunAction():
-                return _stop_for_action(reply, task, stop)
-            case Invalid(complaint):
-                reply = reply._replace(invalid_answer=True)
-                return runner.phrase(reply, "invalid", "statement") if complaint is None else reply.say(complaint)
+                return _stop_for_action(reply, task, flow, stop)
+            case Invalid(complaint, label):
+                reply = reply._replace(invalid_answer=reply.invalid_answer or not label).say(complaint or [])
+                reply = runner.phrase(reply, "invalid", "statement", label=label) if complaint is None else reply
             case FlowFault() | LookUpFailed():
                 raise TaskFailed(reply, stop)
             case _:
@@ -128,6 +138,16 @@ def attempt(runner: Runner, reply: Reply, work: Callable[[Reply], Reply]) -> Rep
         return work(reply)
     except TaskFailed as failure:
         return recover(runner, reply, failure)
+
+
+def follow_link(runner: Runner, stopped: Stopped) -> Reply:
+    """Starts the flow that a system flow has linked to, if it has."""
+    link = stopped.stop
+    if not (isinstance(link, Link) and runner.guard_holds(link.flow_id, stopped.reply.dialogue)):
+        return stopped.reply
+    return attempt(
+        runner, stopped.reply, lambda reply: drop_oldest(runner, run(runner, start(runner, reply, link.flow_id)))
+    )
 
 
 def recover(runner: Runner, reply: Reply, failure: TaskFailed) -> Reply:
@@ -184,6 +204,8 @@ def abandon(runner: Runner, reply: Reply, phrase: str, kind: Kind = "outcome") -
 def _link(runner: Runner, reply: Reply, task: TaskContext, flow_id: str) -> Reply:
     if flow_id not in runner.catalog:
         raise TaskFailed(reply, FlowFault(f"it cannot link to {flow_id!r}"))
+    if not runner.guard_holds(flow_id, reply.dialogue):
+        return _complete(runner, reply, task)
     reply, linked = take(runner, reply, flow_id)
     linked = linked.evolve(aside=linked.aside and task.aside, agreed=linked.agreed or task.agreed)
     if runner.catalog[flow_id].is_internal and WROTE not in task.trail:
@@ -191,12 +213,20 @@ def _link(runner: Runner, reply: Reply, task: TaskContext, flow_id: str) -> Repl
     return reply.with_task(linked)
 
 
-def _stop_for_action(reply: Reply, task: TaskContext, wanted: RunAction) -> Reply:
-    if not task.agreed:
+def _stop_for_action(reply: Reply, task: TaskContext, flow: Graph, wanted: RunAction) -> Reply:
+    if not (task.agreed or _is_agreed_in_call(task, flow)):
         return reply.with_task(task.evolve(action="asking"))
     if reply.dialogue.writes >= MAX_WRITES:
         raise TaskFailed(reply, FlowFault(f"it ran more than {MAX_WRITES} writing actions without asking anything"))
     return reply.with_task(task.evolve(action="due"))._replace(action=action_call(reply, task, wanted))
+
+
+def _is_agreed_in_call(task: TaskContext, flow: Graph) -> bool:
+    """True at a called flow's writing action, if that flow has had a yes of its own or needs none."""
+    call = flow.called.get(task.step_id or "")
+    if not call or task.action == "asking":
+        return False
+    return not call.flow.confirm or (task.agreed_in is not None and call.prefix.startswith(task.agreed_in))
 
 
 def _complete(runner: Runner, reply: Reply, task: TaskContext) -> Reply:

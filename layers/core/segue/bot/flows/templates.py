@@ -1,12 +1,17 @@
-"""Sandboxed Jinja over `slots` and `context`. Values go in as data and are never rendered themselves."""
+"""Sandboxed Jinja. Values go in as data and are never rendered themselves.
 
+A template sees `slots`, and the other `names`: `customer`, `now` and, in a system flow, `context`.
+"""
+
+import json
+import re
 from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
 from minijinja import Environment, TemplateError
 
-from segue.contracts.base import Json
+from segue.contracts.base import Json, bounded
 
 # MiniJinja charges fuel for instructions and for the bytes they allocate, so this bounds both time and memory.
 FUEL = 50_000
@@ -19,7 +24,10 @@ _jinja = Environment(
     finalizer=lambda value: "" if value is None or callable(value) else NotImplemented,
 )
 _jinja.remove_global("debug")
-_NAMES = {"slots", "context", *_jinja.globals}
+_NAMES = ("slots", "context", "customer", "now")
+_ONE_EXPRESSION = re.compile(r"\s*\{\{-?((?:(?!\}\}).)*?)-?\}\}\s*", re.DOTALL)
+# `slots.x`, `slots['x']` or `slots.get('x')`
+_SLOT_READ = re.compile(r"slots\W+(?:get\W+)?(\w+)")
 # A check runs a template with no slots, so it may fail for that reason. Only these errors blame the template.
 _CERTAIN = {"SyntaxError", "UnknownFilter", "UnknownTest", "UnknownFunction", "TemplateNotFound", "OutOfFuel"}
 
@@ -28,30 +36,44 @@ class FlowFault(Exception):
     """A mistake in the bot. The message is logged, so it never holds a slot's value."""
 
 
-def render(template: str, slots: Json, context: Json) -> str:
-    text: str = _run(_jinja.render_str, template, slots, context) if "{" in template else template
+def render(template: str, slots: Json, names: Json) -> str:
+    text: str = _run(_jinja.render_str, template, slots, names) if "{" in template else template
     if len(text) > MAX_OUTPUT:
         raise FlowFault(f"a template gave more than {MAX_OUTPUT} characters")
     return text
 
 
-def evaluate(expression: str, slots: Json, context: Json) -> Any:
-    return _run(_jinja.eval_expr, expression, slots, context)
+def evaluate(expression: str, slots: Json, names: Json) -> Any:
+    return _run(_jinja.eval_expr, expression, slots, names)
 
 
-def fill(value: Any, slots: Json, context: Json) -> Any:
+def fill(value: Any, slots: Json, names: Json) -> Any:
     """Renders every string in a step's arguments."""
     if isinstance(value, dict):
-        return {key: fill(item, slots, context) for key, item in value.items()}
+        return {key: fill(item, slots, names) for key, item in value.items()}
     if isinstance(value, list):
-        return [fill(item, slots, context) for item in value]
-    return render(value, slots, context) if isinstance(value, str) else value
+        return [fill(item, slots, names) for item in value]
+    return render(value, slots, names) if isinstance(value, str) else value
 
 
-def _run(run: Callable[..., Any], source: str, slots: Json, context: Json) -> Any:
+def slot_value(value: Any, slots: Json, names: Json) -> Any:
+    """Like `fill`, but a template that is one `{{ }}` gives its number or list as it is. Empty text gives None."""
+    whole = _ONE_EXPRESSION.fullmatch(value) if isinstance(value, str) else None
+    filled = evaluate(whole[1], slots, names) if whole else fill(value, slots, names)
+    try:
+        return None if filled == "" else bounded(json.loads(json.dumps(filled, default=str)))
+    except (TypeError, ValueError):
+        raise FlowFault("a value to set must be at most 16 KB of JSON") from None
+
+
+def slots_read(code: str) -> set[str]:
+    return set(_SLOT_READ.findall(code))
+
+
+def _run(run: Callable[..., Any], source: str, slots: Json, names: Json) -> Any:
     try:
         # A template can call a dict's methods, so it gets a copy.
-        return run(source, slots=dict(slots), context=context)
+        return run(source, **names | {"slots": dict(slots), "customer": dict(names.get("customer", {}))})
     except Exception as error:
         # The error's own message may quote a value.
         kind = error.kind if isinstance(error, TemplateError) else type(error).__name__
@@ -79,8 +101,8 @@ def _check(run: Callable[[str, Json, Json], object], source: str, as_template: s
             return str(fault)
         if isinstance(error, TemplateError) and error.kind in _CERTAIN:
             return "it does too much work" if error.kind == "OutOfFuel" else error.detail or error.kind
-    if unknown := sorted(_jinja.undeclared_variables_in_str(as_template) - _NAMES):
-        meant = get_close_matches(unknown[0].lower(), ("slots", "context"), cutoff=0.8)
+    if unknown := sorted(_jinja.undeclared_variables_in_str(as_template) - {*_NAMES, *_jinja.globals}):
+        meant = get_close_matches(unknown[0].lower(), _NAMES, cutoff=0.8)
         remedy = f"write `{meant[0]}`" if meant else f"a slot is written `slots.{unknown[0]}`"
         return f"`{unknown[0]}` is not defined; {remedy}"
     return None

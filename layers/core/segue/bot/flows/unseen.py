@@ -39,6 +39,12 @@ def seen_question(request: AgentRequest) -> Seen:
     )
 
 
+def was_asked_by_person(question: str, person_said: str) -> bool:
+    """True if the last message before a hand-back ends with the bot's own question, word for word."""
+    asked, said = ("".join(filter(str.isalnum, text)).casefold() for text in (question, person_said))
+    return bool(asked) and said.endswith(asked)
+
+
 def said_again(request: AgentRequest, *, moved_on: bool) -> list[Segment]:
     """The undelivered segments that open the new reply."""
     if request.after_action:

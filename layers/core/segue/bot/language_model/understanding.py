@@ -141,18 +141,21 @@ class LanguageModelUnderstanding:
         return message.is_bare or bool(self._matcher.exact(message.text))
 
     def _slots(self, situation: Situation) -> dict[str, Slot]:
-        return self._builtin.words(situation.task.flow_id).slots if situation.task else {}
+        flow = self._builtin.active_flow(situation)
+        return flow.slots if flow else {}
 
     def _request(self, message: Utterance, situation: Situation) -> Json:
         active = [situation.task.flow_id] if situation.task else []
         paused = [task.flow_id for task in situation.paused]
-        likely = [flow_id for flow_id, _ in self._matcher.rank(message.text, MAX_FLOWS)]
+        likely = [
+            flow_id for flow_id, _ in self._matcher.rank(message.text, MAX_FLOWS) if situation.may_request(flow_id)
+        ]
         shown = [
             flow for flow in dict.fromkeys([*active, *situation.offered_flows, *paused, *likely]) if flow in self._flows
         ]
         context = {
             # In a fixed order, so that an endpoint can cache the start of a small bot's prompt.
-            "flows": {flow_id: self._describe(flow_id) for flow_id in sorted(shown[:MAX_FLOWS])},
+            "flows": {flow_id: self._describe(flow_id, situation) for flow_id in sorted(shown[:MAX_FLOWS])},
             "active_flow": next(iter(active), None),
             "filled_slots": list(situation.task.slots)[:MAX_SLOTS] if situation.task else [],
             "paused_flows": paused,
@@ -171,14 +174,15 @@ class LanguageModelUnderstanding:
             ],
         }
 
-    def _describe(self, flow_id: str) -> Json:
+    def _describe(self, flow_id: str, situation: Situation) -> Json:
         flow = self._flows[flow_id]
-        slots = list(self._builtin.words(flow_id).slots.items())[:MAX_SLOTS]
+        is_active = situation.task and situation.task.flow_id == flow_id
+        slots = list((self._slots(situation) if is_active else self._builtin.words(flow_id).slots).items())[:MAX_SLOTS]
         return {
             "about": _about(flow.name, flow.description),
             "examples": [example[:MAX_FIELD] for example in flow.examples[:MAX_EXAMPLES]],
             "slots": {
-                name: _about(slot.type, slot.label, "/".join(slot.choices), slot.description) for name, slot in slots
+                name: _about(slot.type, slot.label, "/".join(slot.wordings), slot.description) for name, slot in slots
             },
         }
 

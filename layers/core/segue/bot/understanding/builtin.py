@@ -23,7 +23,7 @@ from segue.bot.understanding.message_kinds import clauses
 from segue.bot.understanding.phrasebook import Utterance, has_cue
 from segue.bot.understanding.requests import Requests
 from segue.bot.understanding.set_phrases import REFUSALS, read_set_phrase
-from segue.bot.understanding.slot_values import coerce, find_mentions
+from segue.bot.understanding.slot_values import coerce, find_mentions, value_of
 from segue.bot.understanding.yes_no import read_yes_no
 
 _ACKNOWLEDGED: list[Command] = [Courtesy("acknowledgement")]
@@ -37,7 +37,7 @@ class Understanding:
 
     def understand(self, text: str, situation: Situation) -> list[Command]:
         message = Utterance(text)
-        flow = self.words(situation.task.flow_id) if situation.task else None
+        flow = self.active_flow(situation)
         slot = flow.slots.get(situation.asking or "") if flow else None
         index = offered.picked_option(message, situation.options, slot, seen=situation.question_seen)
         if index is not None:
@@ -53,6 +53,9 @@ class Understanding:
         commands = commands or read_set_phrase(message, situation) or [self.requests.not_understood(message)]
         return self._with_unclear_values(commands, situation)
 
+    def active_flow(self, situation: Situation) -> FlowWords | None:
+        return self.words(situation.task.flow_id).with_slots(situation.current_slots) if situation.task else None
+
     def _take_option(self, index: int, situation: Situation) -> list[Command]:
         label, asking = situation.options[index], situation.asking
         if situation.offered_articles:
@@ -61,12 +64,14 @@ class Understanding:
             if situation.offered_flows and len(situation.options) == len(situation.offered_flows):
                 return [StartFlow(situation.offered_flows[index], chosen=True)]
             return self._agree_to_offer(offered.yes_or_no(situation.options, index), situation)
-        if not (situation.task and asking):
+        if not (asking and (flow := self.active_flow(situation))):
             return []
-        slot = self.words(situation.task.flow_id).slots.get(asking)
+        slot = flow.slots.get(asking)
         if slot is None or slot.type == "boolean":
             value = offered.yes_or_no(situation.options, index) if situation.question_seen else None
             return [] if value is None else [SetSlot(asking, value)]
+        if choice := slot.wordings.get(label):
+            return [SetSlot(asking, value_of(slot, choice, situation.locale))]
         mentioned = [each.value for each in find_mentions(slot, label, situation.locale)]
         values = [whole] if (whole := coerce(slot, label, situation.locale)) is not None else mentioned
         return [SetSlot(asking, values[0])] if len(values) == 1 and values[0] is not None else []

@@ -56,7 +56,7 @@ def _spaced(text: str) -> str:
 
 def _gap(slot: Slot | None) -> str:
     if slot and slot.choices:
-        return f"(?:{'|'.join(map(_spaced, slot.choices))})"
+        return f"(?:{'|'.join(map(_spaced, slot.wordings))})"
     if slot and slot.type in ("number", "integer", "money"):
         return rf"(?:(?:\d+|{'|'.join(NUMBERS)}) ){{1,5}}+(?:\S+ ){{0,2}}"
     return r"(?:\S+ ){1,5}"
@@ -73,7 +73,7 @@ def _with_samples(example: str, slots: dict[str, Slot]) -> list[str]:
 
 def _samples(name: str, slot: Slot | None, chinese: bool) -> list[str]:
     if slot and slot.choices:
-        return slot.choices
+        return [choice.shown for choice in slot.choices]
     if slot and slot.type in _SAMPLES:
         return _SAMPLES[slot.type][chinese]
     # A name or a code could be anything. One copy leaves it out, and one says what it is.

@@ -4,10 +4,12 @@ They tell which slot a value is for. In "2 adults" it is the label. In "from Osl
 beside the marks in the example "a trip from {origin} to {destination}".
 """
 
+import copy
 from functools import cached_property
 from typing import NamedTuple
 
 from segue.bot.grammar import CollectStep, FlowConfig, Slot
+from segue.bot.steps import Route
 from segue.bot.understanding.features import stem
 from segue.bot.understanding.flow_texts import MARK
 from segue.bot.understanding.phrasebook import COMMON, Utterance, has_cue
@@ -29,12 +31,26 @@ def stems(words: list[str]) -> set[str]:
 class FlowWords:
     def __init__(self, config: FlowConfig, flow_id: str) -> None:
         flow = config.flows.get(flow_id)
-        names = [step.slot_name for step in (flow.steps if flow else []) if isinstance(step, CollectStep)]
+        names = [
+            step.slot_name
+            for step in (Route(flow, config.flows).steps.values() if flow else [])
+            if isinstance(step, CollectStep)
+        ]
         self.slots = {name: config.slots.get(name) or Slot() for name in names}
         self.name = Utterance((flow and flow.name) or flow_id)
         self._examples = flow.examples if flow else []
         self.labels = {name: split_words(slot.label or name) for name, slot in self.slots.items()}
         self.label_words = {word for label in self.labels.values() for word in label}
+
+    def with_slots(self, slots: dict[str, Slot]) -> "FlowWords":
+        """The same flow, with the choices that these slots have now."""
+        if not slots:
+            return self
+        changed = copy.copy(self)
+        changed.slots = self.slots | slots
+        for name in ("vocabulary", "choice_words"):
+            vars(changed).pop(name, None)
+        return changed
 
     @cached_property
     def marks(self) -> dict[str, set[Mark]]:
@@ -52,7 +68,7 @@ class FlowWords:
 
     @cached_property
     def choice_words(self) -> set[str]:
-        words = [word for slot in self.slots.values() for choice in slot.choices for word in split_words(choice)]
+        words = [word for slot in self.slots.values() for text in slot.wordings for word in split_words(text)]
         return stems([word for word in words if word not in COMMON])
 
     @cached_property
@@ -73,7 +89,11 @@ class FlowWords:
 
     def subject(self, name: str) -> Utterance:
         """What a yes to this question may repeat. The question itself may hold "not" and "keep", so it is left out."""
-        shaped = [" ".join(self.labels[each]) for each, slot in self.slots.items() if slot.pattern or slot.choices]
+        shaped = [
+            " ".join(self.labels[each])
+            for each, slot in self.slots.items()
+            if slot.pattern or slot.choices or slot.choices_from
+        ]
         verbs = [word for word in self._action_words if not Utterance(word).is_bare]
         return Utterance(" ".join([self.name.text, *shaped, *verbs, *self.labels.get(name, [])]))
 

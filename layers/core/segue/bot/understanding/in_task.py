@@ -21,7 +21,7 @@ from segue.bot.commands import (
     Value,
 )
 from segue.bot.grammar import Slot
-from segue.bot.understanding import free_text, message_kinds
+from segue.bot.understanding import free_text, message_kinds, offered
 from segue.bot.understanding.flow_words import FlowWords
 from segue.bot.understanding.message_kinds import clauses
 from segue.bot.understanding.phrasebook import Utterance, has_cue
@@ -29,7 +29,7 @@ from segue.bot.understanding.places import without_mentions
 from segue.bot.understanding.requests import Flows, Requests
 from segue.bot.understanding.set_phrases import STOPS, is_waiting
 from segue.bot.understanding.slot_extractor import Filling, extract
-from segue.bot.understanding.slot_values import coerce, takes_any_text
+from segue.bot.understanding.slot_values import coerce, takes_any_text, value_of
 from segue.bot.understanding.yes_no import read_yes_no
 
 
@@ -59,7 +59,7 @@ class InTask:
         """Ends the task after "cancel this and show my contacts", but not after "never mind, it's 654321"."""
         if not (rest := message_kinds.after_stop(message.text)):
             return [Cancel()] if message_kinds.ends_with_stop(message) and not filling.values else []
-        read = self.requests.read(rest, Situation(locale=situation.locale))
+        read = self.requests.read(rest, Situation(locale=situation.locale, may_request=situation.may_request))
         wanted: list[Command] = [each for each in read if isinstance(each, StartFlow | SetSlot | Quote)]
         return [Cancel(), *wanted] if wanted or not filling.values else []
 
@@ -67,7 +67,7 @@ class InTask:
         self, flow: FlowWords, message: Utterance, filling: Filling, situation: Situation
     ) -> list[Command]:
         if situation.asking in flow.slots and situation.question_seen and not filling.values:
-            if (value := _in_other_words(flow.slots[situation.asking], message)) is not None:
+            if (value := _in_other_words(flow, flow.slots[situation.asking], message)) is not None:
                 return [SetSlot(situation.asking, value)]
             if message_kinds.declines_to_answer(message) and not message_kinds.is_question(message):
                 return [CannotHandle(problem="declined")]
@@ -206,13 +206,14 @@ class InTask:
         return [CannotHandle(problem=filling.problem)] if filling.problem else []
 
 
-def _in_other_words(slot: Slot, message: Utterance) -> Value | None:
-    """The 0 of "none", or the choice "no" for "nope"."""
+def _in_other_words(flow: FlowWords, slot: Slot, message: Utterance) -> Value | None:
+    """The 0 of "none", the choice "no" for "nope", or "Down jacket" for "the jacket"."""
     if slot.type == "integer" and has_cue("nothing", message.words):
         return coerce(slot, 0)
     said = read_yes_no(message, okay_is_yes=False) if slot.choices and message.is_bare else None
-    meant = [choice for choice in slot.choices if said is not None and read_yes_no(Utterance(choice)) is said]
-    return meant[0] if len(meant) == 1 else None
+    meant = [each for each in slot.choices if said is not None and read_yes_no(Utterance(each.shown)) is said]
+    meant = meant or offered.named_in_part(message, slot.choices, flow.vocabulary)
+    return value_of(slot, meant[0]) if len(meant) == 1 else None
 
 
 def _brings_a_value(message: Utterance) -> bool:

@@ -78,6 +78,8 @@ class Requests:
 
     def start(self, flows: Flows, message: Utterance, situation: Situation) -> list[Command]:
         """Starts the flow with the message's values, or asks which flow is meant."""
+        if flows and not (flows := tuple(filter(situation.may_request, flows))):
+            return [CannotHandle("not_supported")]
         meant = [flow for flow in flows if not self._only_follows_up(flow, message)]
         if len(meant) == 1:
             return [StartFlow(meant[0]), *self.values_for(meant[0], message, situation)]
@@ -140,7 +142,7 @@ class Requests:
 
     def _article_wins(self, found: Found, started: list[Command], message: Utterance) -> bool:
         match started:
-            case [] | [Clarify([_])]:
+            case [] | [Clarify([_])] | [CannotHandle()]:
                 return True
             case [Clarify()] if found.sure:
                 return True

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from segue.bot.commands import Value
-from segue.bot.grammar import Slot
+from segue.bot.grammar import Choice, Slot
 from segue.bot.understanding.patterns import find_spans, matches_prose
 from segue.bot.understanding.phrasebook import Utterance
 from segue.bot.understanding.traditional import simplified
@@ -24,7 +24,7 @@ _EDGE = r"(?!(?<=[a-z0-9'’])[a-z0-9]|(?<=[a-z])['’-][a-z]|(?<=[a-z]-)[a-z]|(
 
 
 def is_free_text(slot: Slot) -> bool:
-    return slot.type == "text" and not slot.pattern and not slot.choices
+    return slot.type == "text" and not (slot.pattern or slot.choices or slot.choices_from)
 
 
 def takes_any_text(slot: Slot) -> bool:
@@ -40,6 +40,9 @@ def coerce(slot: Slot, value: object, locale: Locale = ANYWHERE) -> Value | None
     """`value` in the slot's stored form if the whole of it fits the slot, else None."""
     if isinstance(value, bool):
         return value if slot.type == "boolean" else None
+    if slot.choices_from and not slot.choices:
+        # The choices are not known here. The slot's collect step checks the value against them.
+        return value if isinstance(value, str | int | float) else None
     if slot.value_type and not (slot.pattern or slot.choices):
         return check_value(slot.value_type, value, locale, when=slot.when)
     if not isinstance(value, str | int | float) or len(text := str(value).strip()) > MAX_TEXT:
@@ -48,8 +51,8 @@ def coerce(slot: Slot, value: object, locale: Locale = ANYWHERE) -> Value | None
         return read_yes_no(Utterance(text))
     if is_free_text(slot):
         return text or None
-    if text in slot.choices:
-        return _typed(slot, text, locale)
+    if choice := next((each for each in slot.choices if str(each.value) == text), None):
+        return value_of(slot, choice, locale)
     return next((each.value for each in find_mentions(slot, text, locale) if each.end - each.start == len(text)), None)
 
 
@@ -57,15 +60,22 @@ def find_mentions(slot: Slot, text: str, locale: Locale) -> list[Mention]:
     """Each place where `text` holds one of the slot's choices, a match of its pattern, or a value of its type."""
     if not (slot.choices or slot.pattern):
         return find_values(slot.value_type, text, locale, when=slot.when)[: MAX_MENTIONS + 1] if slot.value_type else []
-    text = narrow(text)
+    text, wordings = narrow(text), slot.wordings
     found = (
-        _find_pattern(slot.pattern, text) if slot.pattern and not slot.choices else _find_choices(slot.choices, text)
+        _find_pattern(slot.pattern, text) if slot.pattern and not slot.choices else _find_choices(list(wordings), text)
     )
     if len(found) > MAX_MENTIONS:
         return []
     for opaque in _OPAQUE.finditer(text) if found else ():
         found = [(raw, start, end) for raw, start, end in found if not _is_part(start, end, opaque)]
-    return [Mention(value, start, end) for raw, start, end in found if (value := _typed(slot, raw, locale)) is not None]
+    values = (value_of(slot, wordings[raw], locale) if wordings else _typed(slot, raw, locale) for raw, _, _ in found)
+    return [
+        Mention(value, start, end) for value, (_, start, end) in zip(values, found, strict=True) if value is not None
+    ]
+
+
+def value_of(slot: Slot, choice: Choice, locale: Locale = ANYWHERE) -> Value | None:
+    return _typed(slot, str(choice.value), locale) if slot.value_type else choice.value
 
 
 def shown(value: object) -> str:

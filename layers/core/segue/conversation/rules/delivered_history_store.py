@@ -7,6 +7,7 @@ from segue.contracts.dialogue import Turn
 from segue.contracts.events import BotMessage, HumanMessage, Message, UserMessage
 from segue.contracts.segments import unmerged
 from segue.conversation.change import Change, Conversation
+from segue.conversation.rules import triggers
 from segue.conversation.rules.session_mode_manager import session_start
 
 # The limit for the unanswered messages, and the limit for the history. The newest messages are kept.
@@ -53,6 +54,8 @@ def agent_request(change: Change) -> AgentRequest:
         question_seen=control.question_seen,
         question_is_last=control.question_is_last,
         buttons=lambda: _buttons(conversation),
+        person_said=lambda: _person_said(conversation),
+        trigger=triggers.unanswered(change),
         history=lambda: history(conversation, change.settings.history_messages),
     )
 
@@ -61,6 +64,13 @@ def _buttons(conversation: Conversation) -> list[str]:
     messages = _newest_messages(conversation, session_start(conversation.control.session_id or ""))
     last = next((message for _, message in messages if not isinstance(message, UserMessage)), None)
     return last.options or [] if isinstance(last, BotMessage) else []
+
+
+def _person_said(conversation: Conversation) -> str:
+    turn = conversation.control.turn
+    messages = _newest_messages(conversation, session_start(conversation.control.session_id or ""))
+    last = next((message for position, message in messages if turn and position < turn.position), None)
+    return last.content if isinstance(last, HumanMessage) else ""
 
 
 def _newest_messages(conversation: Conversation, first: int) -> Iterator[tuple[int, Message]]:

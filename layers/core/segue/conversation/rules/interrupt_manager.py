@@ -1,21 +1,23 @@
 """InterruptManager: a newer message, a handover or an erasure raises the generation, and so stops the older reply."""
 
 from segue.contracts.api import Mode
+from segue.contracts.base import Json
 from segue.contracts.events import ConversationErased, Interrupted, ModeChanged, UserMessage
 from segue.contracts.settings import MAX_MERGE_MS
 from segue.conversation.change import Change
-from segue.conversation.rules import delivered_history_store, phrases
+from segue.conversation.rules import customer, delivered_history_store, phrases, triggers
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.stored_format import Control, OpenTurn
 
 
-def accept(change: Change, message: UserMessage) -> None:
+def accept(change: Change, message: UserMessage, known_customer: Json | None) -> None:
     """Stores a customer's message, stops the reply under way, and opens a turn unless a person has the conversation."""
     control, settings = change.control, change.settings
     if modes.waits_for_first_person(change) and phrases.asks_for_the_bot(message.content):
         modes.take_back(change, "back_to_bot")
     modes.take_back_if_idle(change)
     modes.renew_session(change)
+    customer.remember(change, known_customer)
     drop_unsent(change)
     if control.mode is Mode.BOT_SENDING and control.handover_reason:
         modes.end_reply(change)
@@ -30,8 +32,9 @@ def accept(change: Change, message: UserMessage) -> None:
         change.save_dialogue(change.dialogue.evolve(focused_object=message.object))
     if control.mode is not Mode.HUMAN_ACTIVE:
         here = change.position
-        turn = control.turn or OpenTurn(position=here, since=change.now, asked_at=change.now, unanswered_from=here)
-        control.turn = turn.evolve(asked_at=change.now)
+        turn = None if triggers.unanswered(change) else control.turn
+        turn = turn or OpenTurn(position=here, since=change.now, asked_at=change.now, unanswered_from=here)
+        control.turn = turn.evolve(asked_at=change.now, trigger_position=None)
         merged_by = min(change.now + settings.merge_window_ms, control.turn.since + MAX_MERGE_MS)
         control.due_at = max(change.now, merged_by)
 

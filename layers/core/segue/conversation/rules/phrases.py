@@ -49,12 +49,24 @@ STILL_WAITING = Phrase(
     "To go on with me meanwhile, write “Back to the bot”.",
     "抱歉，人工客服暂时还没能回复。您仍在排队中，客服会在这里回复您。如果想先由我继续服务，请回复“返回机器人”。",
 )
+OFFICE_CLOSED = Phrase(
+    "Our team is away now, and is back {opening}. I've left this for them, and they will reply here.",
+    "人工客服现在不在线，将于{opening} 上班。我已为您留言，他们上班后会在这里回复您。",
+)
 BACK_TO_BOT = Phrase("Back to the bot", "返回机器人")
 _MEANS_BACK_TO_BOT = {"backtothebot", "backtobot", "gobacktothebot", "bot", "返回机器人", "返回機器人", "机器人"}
 
 
 def wording(change: Change, phrase: Phrase) -> str:
     return phrase.zh if (change.settings.language or _customers_language(change)) == "zh" else phrase.en
+
+
+def office_closed(change: Change) -> Phrase | None:
+    """Says when people are back. None if they are there now."""
+    if not (office := change.settings.closed_office(change.now)):
+        return None
+    english, chinese = office.opening_in_words("en"), office.opening_in_words("zh")
+    return Phrase(OFFICE_CLOSED.en.format(opening=english), OFFICE_CLOSED.zh.format(opening=chinese))
 
 
 def asks_for_the_bot(text: str) -> bool:

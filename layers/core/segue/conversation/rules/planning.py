@@ -4,7 +4,7 @@ A turn with a writing action takes three commits. `claim_action` saves the state
 `settle_action` adds what the flow says about the result. Then the agent is asked again, and `plan_reply` sends it all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from segue.contracts.agent import ActionCall, Draft
 from segue.contracts.api import Mode
@@ -14,7 +14,7 @@ from segue.contracts.errors import CallFailed
 from segue.contracts.events import ActionStatus
 from segue.contracts.segments import Segment, of_kind
 from segue.conversation.change import Change
-from segue.conversation.rules import action_runs, delivered_history_store, effects, phrases, unseen
+from segue.conversation.rules import action_runs, delivered_history_store, effects, phrases, triggers, unseen
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.rules.shaping import is_blank, shape
 from segue.conversation.stored_format import Effect, Plan
@@ -39,22 +39,40 @@ def plan_reply(change: Change, draft: Draft) -> None:
     """Saves the state and the plan together. If the draft is of no use, it changes nothing and raises CallFailed."""
     if draft.segments and all(map(is_blank, draft.segments)) and not draft.handover_reason:
         raise CallFailed("the reply has only blank segments")
-    segments = _shaped(change, draft.segments)
+    said = triggers.as_owed(change, draft.segments)
+    if draft.handover_reason and (closed := phrases.office_closed(change)):
+        said = [*said, Segment(text=phrases.wording(change, closed))]
+        draft = replace(draft, handover_reason=None, follow_up_reason=draft.handover_reason)
+    segments = _shaped(change, said)
     _check_size(draft, segments)
     _save_state(change, draft)
     _begin_sending(change, segments)
+    if draft.may_nudge:
+        triggers.await_answer(change, segments)
 
 
 def plan_fallback(change: Change, *, person_wanted: bool) -> None:
     """Apologises for a failed agent. The state stays as it was, and what is owed is still said."""
     control = change.control
+    if trigger := triggers.unanswered(change):
+        triggers.give_up(change, trigger, "the agent failed")
+        return
     control.fallbacks += 1
     text = change.settings.fallback_text or phrases.wording(change, phrases.FALLBACK)
     if person_wanted or control.fallbacks >= MAX_FALLBACKS:
-        control.handover_reason = "customer_request" if person_wanted else "agent_failed"
-        text = phrases.wording(change, phrases.PASSING_ON)
+        text = phrases.wording(change, pass_on(change, "customer_request" if person_wanted else "agent_failed"))
     _begin_sending(change, _shaped(change, [*unseen.owed_question(change), Segment(text=text, kind="announcement")]))
     change.measures["fallback_count"] = 1
+
+
+def pass_on(change: Change, reason: str) -> phrases.Phrase:
+    """Asks for a person because the bot cannot answer. Returns what to tell the customer."""
+    if closed := phrases.office_closed(change):
+        change.control.handover_reason = None
+        modes.leave_for_the_morning(change, reason)
+        return closed
+    change.control.handover_reason = reason
+    return phrases.PASSING_ON
 
 
 def refuse_action(change: Change, draft: Draft) -> None:
@@ -70,7 +88,7 @@ def claim_action(change: Change, draft: Draft, call: ActionCall) -> Act:
     """Saves the turn so far, so that the messages which led to the action can never lead to it again."""
     control = change.control
     assert control.turn
-    segments = unseen.with_owed(change, draft.segments)
+    segments = unseen.with_owed(change, triggers.as_owed(change, draft.segments))
     _check_size(draft, segments, call)
     left = list(delivered_history_store.unanswered(change.conversation))[draft.consumed :]
     _save_state(change, draft)
@@ -108,7 +126,7 @@ def settle_action(change: Change, effect: Effect, status: ActionStatus, draft: D
 
 
 def _without_task(dialogue: DialogueState) -> DialogueState:
-    return dialogue.evolve(active_task=None, active_system_flow=None)
+    return dialogue.evolve(active_task=None, active_system_flow=None, action_message=None)
 
 
 def _attempt(change: Change, call: ActionCall, key: str) -> Act:
@@ -120,7 +138,7 @@ def _attempt(change: Change, call: ActionCall, key: str) -> Act:
 def _shaped(change: Change, segments: list[Segment]) -> list[Segment]:
     control, plan = change.control, change.plan
     delivered = plan.segments[: control.cursor] if plan and control.mode is Mode.INTERRUPTED else []
-    return shape(unseen.with_owed(change, segments), delivered, change.channel.limits, f"seg_{control.generation}")
+    return shape(unseen.with_owed(change, segments), delivered, change.channel.limits, f"seg_{control.reply_name}")
 
 
 def _check_size(draft: Draft, segments: list[Segment], call: ActionCall | None = None) -> None:
@@ -136,9 +154,13 @@ def _check_size(draft: Draft, segments: list[Segment], call: ActionCall | None =
 
 def _save_state(change: Change, draft: Draft) -> None:
     if draft.dialogue:
-        # The customer may have sent a card while an action ran.
-        change.save_dialogue(draft.dialogue.evolve(focused_object=change.dialogue.focused_object))
+        # A card or a new `customer` may have come while an action ran.
+        newest = change.dialogue
+        change.save_dialogue(draft.dialogue.evolve(focused_object=newest.focused_object, customer=newest.customer))
     change.control.fallbacks = 0
+    triggers.note_answered(change)
+    if draft.follow_up_reason:
+        modes.leave_for_the_morning(change, draft.follow_up_reason)
     if draft.handover_reason and change.control.turn:
         change.control.handover_reason = draft.handover_reason
 

@@ -6,7 +6,7 @@ from enum import Enum
 from segue.contracts.api import Mode
 from segue.contracts.errors import CallFailed
 from segue.conversation.change import Change
-from segue.conversation.rules import effects, notices, phrases, planning, segment_dispatcher, sends
+from segue.conversation.rules import effects, notices, planning, segment_dispatcher, sends, triggers
 from segue.conversation.rules.planning import Act
 from segue.conversation.rules.sends import Send
 from segue.conversation.stored_format import Effect
@@ -44,8 +44,11 @@ def next_step(change: Change, generation: int) -> Step:
         return Next.FINISHED
     if change.now < control.next_step_at:
         return Pause(control.next_step_at)
-    if not control.replying:
+    if control.notice and not control.replying:
         return notices.dispatch(change) or Next.GO_ON
+    if not control.replying:
+        triggers.open_next(change)
+        return Next.GO_ON
     if control.mode is Mode.BOT_SENDING:
         return segment_dispatcher.dispatch(change) or Next.GO_ON
     return Next.ASK_AGENT
@@ -70,12 +73,17 @@ def expire_stalled_work(change: Change) -> bool:
 def _give_up(change: Change) -> None:
     """Passes a stalled reply to a person, and says so."""
     control = change.control
-    if control.replying:
-        control.handover_reason = control.handover_reason or "stalled"
+    if trigger := triggers.unanswered(change):
+        triggers.give_up(change, trigger, "stalled")
+    elif control.replying:
+        phrase = planning.pass_on(change, control.handover_reason or "stalled")
         segment_dispatcher.abandon(change, "stalled")
-        notices.give(change, phrases.PASSING_ON)
+        notices.give(change, phrase)
     elif control.notice:
         notices.abandon(change, control.notice, "stalled")
+    else:
+        # Nothing has tried this trigger yet, so it gets its turn.
+        triggers.open_next(change)
 
 
 def _end_expired_effect(change: Change, effect: Effect) -> bool:

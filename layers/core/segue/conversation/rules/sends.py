@@ -67,7 +67,7 @@ def next_try_at(tries: Tries, failure: CallFailed, now: int) -> int | None:
 
 
 def record_delivery(change: Change, segment: Segment, request_id: str) -> None:
-    content = segment.model_dump(include={"segment_id", "options"})
+    content = segment.model_dump(include={"segment_id", "options", "image"})
     change.emit(BotMessage(content=segment.text, object=segment.object, request_id=request_id, **content))
     change.control.active_at = change.now
 

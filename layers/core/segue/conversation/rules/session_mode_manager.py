@@ -5,22 +5,24 @@
     any -> HUMAN_ACTIVE -> BOT_ACTIVE           a handover, then a hand-back
 
 A conversation is on the handover list for as long as `control.handover` is set. That is so during a handover, and also
-during a *follow-up*: the bot has the conversation, but a person must still look at it.
+during a *follow-up*: the bot has the conversation, but a person must still look at it. Outside office hours,
+a request for a person becomes a follow-up.
 """
 
 import re
 from typing import Literal
 
 from segue.contracts.api import Mode
-from segue.contracts.dialogue import WROTE, DialogueState
+from segue.contracts.dialogue import WROTE, DialogueState, TaskContext
+from segue.contracts.errors import Busy
 from segue.contracts.events import FollowUp, ModeChanged, SessionStarted
 from segue.conversation.change import Change
-from segue.conversation.rules import unseen
+from segue.conversation.rules import customer, unseen
 from segue.conversation.stored_format import Handover, SessionEnd
 
-Trigger = Literal["message", "planned", "ended", "handover", "hand_back"]
+Cause = Literal["message", "planned", "ended", "handover", "hand_back"]
 
-TRANSITIONS: dict[Mode, dict[Trigger, Mode]] = {
+TRANSITIONS: dict[Mode, dict[Cause, Mode]] = {
     Mode.BOT_ACTIVE: {
         "message": Mode.BOT_ACTIVE,
         "planned": Mode.BOT_SENDING,
@@ -44,14 +46,14 @@ TRANSITIONS: dict[Mode, dict[Trigger, Mode]] = {
     },
 }
 MINUTE = 60_000
-WAIT_TIMER = "handover_wait"
+WAIT_TIMER, IDLE_TIMER, TRIGGER_TIMER = "handover_wait", "idle", "triggers"
 ACTION_UNKNOWN, OUTCOME_NOT_DELIVERED = "action_unknown", "outcome_not_delivered"
 # The reasons that warn people about a writing action, most important first. A lesser reason never replaces one.
 WARNINGS = (ACTION_UNKNOWN, OUTCOME_NOT_DELIVERED)
 
 
-def move(change: Change, trigger: Trigger) -> None:
-    change.control.mode = TRANSITIONS[change.control.mode][trigger]
+def move(change: Change, cause: Cause) -> None:
+    change.control.mode = TRANSITIONS[change.control.mode][cause]
 
 
 def end_reply(change: Change) -> None:
@@ -71,6 +73,7 @@ def hand_over(change: Change, reason: str, *, by_bot: bool, unanswered: int) -> 
     control.turn, control.handover_reason = None, None
     control.notice, control.fallbacks = None, 0
     unseen.note_handover(change)
+    change.cancel_timer(IDLE_TIMER)
     row = _listed_for(change, reason)
     control.handover = row.evolve(active_at=change.now, unanswered=row.unanswered + unanswered, by_bot=by_bot)
     if by_bot and change.settings.handover_wait_minutes:
@@ -79,8 +82,23 @@ def hand_over(change: Change, reason: str, *, by_bot: bool, unanswered: int) -> 
     change.measures["bot_to_human_switch_count"] = 1
 
 
+def leave_for_the_morning(change: Change, reason: str) -> None:
+    """Lists a request for a person while the office is closed. The bot goes on helping."""
+    ask_for_follow_up(change, reason)
+    row = change.control.handover
+    assert row
+    change.control.handover = row.evolve(unanswered=row.unanswered + 1)
+
+
+def assign(change: Change, operator: str) -> None:
+    row = change.control.handover
+    assert row
+    change.control.handover = row.evolve(operator=operator, only_assigned=row.only_assigned or not row.operator)
+
+
 def note_customer_message(change: Change) -> None:
     control = change.control
+    change.cancel_timer(IDLE_TIMER)
     if control.handover and control.mode is Mode.HUMAN_ACTIVE:
         control.handover = control.handover.evolve(unanswered=control.handover.unanswered + 1)
 
@@ -90,7 +108,9 @@ def note_person_message(change: Change, operator: str | None) -> None:
     if control.handover and control.mode is Mode.HUMAN_ACTIVE:
         # A conversation with no operator is listed as waiting, and this one no longer is.
         operator = operator or control.handover.operator or "unnamed"
-        control.handover = control.handover.evolve(operator=operator, active_at=change.now, unanswered=0)
+        control.handover = control.handover.evolve(
+            operator=operator, only_assigned=False, active_at=change.now, unanswered=0
+        )
         stop_waiting(change)
 
 
@@ -102,7 +122,7 @@ def stop_waiting(change: Change) -> None:
 
 def waits_for_first_person(change: Change) -> bool:
     handover = change.control.handover
-    return change.control.mode is Mode.HUMAN_ACTIVE and bool(handover and handover.by_bot and not handover.operator)
+    return change.control.mode is Mode.HUMAN_ACTIVE and bool(handover and handover.by_bot and not handover.was_answered)
 
 
 def hand_back(change: Change, reason: str) -> None:
@@ -118,13 +138,25 @@ def hand_back(change: Change, reason: str) -> None:
     control.unconfirmed = {}
 
 
+def close_tasks(change: Change) -> None:
+    """A person has dealt with what the customer was doing, so the bot will not ask about it again."""
+    control = change.control
+    if control.effect and control.effect.kind == "action":
+        raise Busy("close_tasks: a writing action is running; try again in a few seconds")
+    if not control.replying and not control.effect:
+        unseen.keep_only_owed(change)
+    if control.dialogue_position:
+        change.save_dialogue(change.dialogue.without_tasks())
+    change.cancel_timer(IDLE_TIMER)
+
+
 def take_back(change: Change, reason: str) -> None:
     """The bot takes the conversation back although no person handed it back. Whoever still waits stays listed."""
     control, handover = change.control, change.control.handover
     assert handover
     _return_to_bot(change, reason)
-    if handover.unanswered or not handover.operator:
-        control.handover = handover.evolve(operator=None)
+    if handover.unanswered or not handover.was_answered:
+        control.handover = handover.evolve(operator=None, only_assigned=False)
         change.emit(FollowUp(status="open", reason=handover.reason))
     else:
         control.handover = None
@@ -148,24 +180,36 @@ def close_follow_up(change: Change, reason: str) -> None:
     change.emit(FollowUp(status="closed", reason=reason))
 
 
-def renew_session(change: Change) -> None:
-    """Starts a session for a message that has none, or that follows a long silence."""
+def session_timed_out(change: Change) -> bool:
+    return change.now - change.control.active_at >= change.settings.session_timeout_minutes * MINUTE
+
+
+def renew_session(change: Change) -> bool:
+    """Starts a session if there is none, or after a long silence. Returns True if it did."""
     control = change.control
-    timed_out = change.now - control.active_at >= change.settings.session_timeout_minutes * MINUTE
-    if control.session_id and (not timed_out or control.unfinished or control.mode is Mode.HUMAN_ACTIVE):
-        return
+    goes_on = not session_timed_out(change) or control.unfinished or control.mode is Mode.HUMAN_ACTIVE
+    if control.session_id and goes_on:
+        return False
     if control.session_id:
         change.commit.ended = SessionEnd(session_id=control.session_id, last_activity_at=control.active_at)
-    old = change.dialogue
+    lapsed, known = _lapsed_tasks(change.dialogue), customer.for_new_session(change)
     control.session_id = f"sess_{change.position}_{change.writer}"
     unseen.keep_only_owed(change)
     control.dialogue_position, control.fallbacks = None, 0
     control.unconfirmed = {name: run for name, run in control.unconfirmed.items() if run.status == "unknown"}
-    if tasks := [*old.paused_tasks, *filter(None, [old.active_task])]:
-        # The bot will tell the customer that these have lapsed. Their values end with the session.
-        lapsed = [task.evolve(slots={}, trail=(WROTE,) if WROTE in task.trail else ()) for task in tasks]
-        change.save_dialogue(DialogueState(current_session_id=control.session_id, lapsed_tasks=lapsed))
+    if lapsed or known:
+        change.save_dialogue(DialogueState(current_session_id=control.session_id, lapsed_tasks=lapsed, customer=known))
     change.emit(SessionStarted())
+    return True
+
+
+def _lapsed_tasks(dialogue: DialogueState) -> list[TaskContext]:
+    """The bot will tell the customer that these have lapsed. Their values end with the session."""
+    # A trigger's question that the customer never answered was no request of theirs.
+    requests = [task for task in dialogue.tasks if task.trail or not task.triggered]
+    # In a session in which only the bot spoke, the customer has not been told of the older ones yet.
+    untold = [] if dialogue.offered_flows else dialogue.lapsed_tasks
+    return untold + [task.evolve(slots={}, trail=(WROTE,) if WROTE in task.trail else ()) for task in requests]
 
 
 def session_start(session_id: str) -> int:
@@ -188,4 +232,8 @@ def _listed_for(change: Change, reason: str) -> Handover:
 def _return_to_bot(change: Change, reason: str) -> None:
     move(change, "hand_back")
     stop_waiting(change)
+    if change.control.triggers:
+        # A hand-back starts no execution, so a timer starts the one for the triggers that have waited.
+        change.control.due_at = change.now
+        change.start_timer(TRIGGER_TIMER, 0)
     change.emit(ModeChanged(mode="BOT_ACTIVE", reason=reason))

@@ -38,7 +38,7 @@ def shape(segments: list[Segment], delivered: list[Segment], channel: ChannelSet
 
 
 def is_blank(segment: Segment) -> bool:
-    return not (segment.text.strip() or segment.object or segment.options)
+    return not (segment.text.strip() or segment.object or segment.image or segment.options)
 
 
 def split_text(text: str, max_bytes: int | None, breaks: tuple[str, ...] = BREAKS) -> list[str]:
@@ -92,11 +92,24 @@ def _unrepeated(segments: list[Segment], earlier: list[Segment]) -> list[Segment
 def _fit(segments: list[Segment], channel: ChannelSettings) -> list[Segment]:
     most = min(channel.max_segments or MAX_SEGMENTS, MAX_SEGMENTS)
     pieces = [piece for each in segments for piece in _split(each, split_message(each.text, channel.max_bytes))]
+    if len(pieces) > most and (plainer := _with_one_image_and_card(segments)) != segments:
+        return _fit(plainer, channel)
     merged = _merge_from_end(pieces, most, channel.max_bytes)
     if len(merged) <= most:
         return merged
     packed = _pack(segments, channel.max_bytes)
     return packed if len(packed) <= most and all(piece.text.strip() for piece in packed) else merged
+
+
+def _with_one_image_and_card(segments: list[Segment]) -> list[Segment]:
+    """A merged message has room for one of each. So earlier images become links, and earlier cards their titles."""
+    result = list(segments)
+    for field in ("image", "object"):
+        for index in [index for index, segment in enumerate(result) if getattr(segment, field)][:-1]:
+            segment, media = result[index], getattr(result[index], field)
+            text = media if field == "image" else media.title or media.id
+            result[index] = segment.evolve(text=JOINT.join(filter(None, [segment.text, text])), **{field: None})
+    return result
 
 
 def _split(segment: Segment, texts: list[str]) -> list[Segment]:
@@ -136,6 +149,7 @@ def _merge(segments: list[Segment]) -> Segment:
         delay_after=segments[-1].delay_after,
         options=next((segment.options for segment in reversed(segments) if segment.options), None),
         object=next((segment.object for segment in reversed(segments) if segment.object), None),
+        image=next((segment.image for segment in reversed(segments) if segment.image), None),
         sources=segments,
     )
 

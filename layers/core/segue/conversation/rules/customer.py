@@ -1,0 +1,29 @@
+"""What the shop's server has said about the customer. It lies in the DialogueState, and lasts for the session.
+
+A token does not hold it, so that it cannot be read from one. It is stored when the token is made. If a new session
+starts while that token is still valid, the customer is carried into that session.
+"""
+
+from segue.contracts.base import Json, digest
+from segue.conversation.change import Change
+
+
+def remember(change: Change, customer: Json | None, token_expires_at: int | None = None) -> None:
+    """None leaves the customer as it is. An empty object signs them out."""
+    control = change.control
+    if customer is None:
+        return
+    # The digest saves a read of the state for each message that names the same customer again.
+    if (new_digest := digest(customer) if customer else None) != control.customer_digest:
+        change.save_dialogue(change.dialogue.evolve(customer=customer))
+        control.customer_digest, control.customer_until = new_digest, None
+    if customer and token_expires_at:
+        control.customer_until = token_expires_at
+
+
+def for_new_session(change: Change) -> Json:
+    control = change.control
+    if change.now < (control.customer_until or 0):
+        return change.dialogue.customer
+    control.customer_digest = control.customer_until = None
+    return {}
