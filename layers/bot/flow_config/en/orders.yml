@@ -176,3 +176,8 @@ flows:
         args: {text: "No problem, I've left the order as it is."}
         next: end
       - {id: end, type: end}
+
+  order_shipped:
+    internal: true
+    steps:
+      - {type: action, action: action_response, args: {text: "Good news: order {{ slots.order_number }} has shipped."}}

@@ -71,3 +71,11 @@ flows:
           options: [Order status, Track a delivery, Refund, Talk to a person]
         next: end
       - {id: end, type: end}
+
+  system_chat_opened:
+    steps:
+      - type: action
+        action: action_response
+        args:
+          text: "Hi{% if customer.name %} {{ customer.name }}{% endif %}! How can I help?"
+          options: [Order status, Track a delivery, Refund, Talk to a person]

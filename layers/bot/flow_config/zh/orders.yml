@@ -145,3 +145,8 @@ flows:
         args: {text: 好的，订单保持不变。}
         next: end
       - {id: end, type: end}
+
+  order_shipped:
+    internal: true
+    steps:
+      - {type: action, action: action_response, args: {text: "您的订单{{ slots.order_number }}已经发货。"}}

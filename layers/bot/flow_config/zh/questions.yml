@@ -59,3 +59,11 @@ flows:
           options: [订单查询, 物流查询, 退款申请, 转人工]
         next: end
       - {id: end, type: end}
+
+  system_chat_opened:
+    steps:
+      - type: action
+        action: action_response
+        args:
+          text: "{% if customer.name %}{{ customer.name }}，{% endif %}您好！有什么可以帮您？"
+          options: [订单查询, 物流查询, 退款申请, 转人工]
