@@ -48,6 +48,34 @@ flows:
       - {id: end, type: end}
 """
 IN_SHANGHAI = {"flow_config/delivery.yml": DELIVERY, "bot.yml": "timezone: Asia/Shanghai"}
+SHOP = """\
+slots:
+  nickname: {scope: session}
+flows:
+  system_chat_opened:
+    steps: [{type: action, action: action_response, args: {text: "Welcome, {{ customer.name or 'guest' }}."}}]
+  system_idle:
+    steps: [{type: action, action: action_response, args: {text: "Still there?"}}]
+  shipped:
+    internal: true
+    steps:
+      - type: action
+        action: action_response
+        args:
+          text: "Parcel {{ slots.parcel }} has left.\\n\\nEnjoy."
+          image: https://shop.example/van.png
+          object: {type: parcel, id: "{{ slots.parcel }}", title: Boots, attributes: {kilos: 2}}
+  points:
+    examples: [show my loyalty points]
+    if: customer.level and customer.level > 1
+    steps:
+      - {type: call, flow: introduce}
+      - {type: set, slots: {points: "{{ customer.level * 100 }}"}}
+      - {type: action, action: action_response, args: {text: "{{ slots.nickname }} has {{ slots.points }}."}}
+  introduce:
+    steps: [{type: collect, slot_name: nickname, response: {text: "Your name?"}}]
+"""
+SPEAKS_FIRST = {"flow_config/shop.yml": SHOP, "bot.yml": "idle_minutes: 2"}
 ACTIONS = """\
 from pathlib import Path
 

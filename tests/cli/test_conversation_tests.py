@@ -3,7 +3,7 @@ from textwrap import indent
 import pytest
 
 from segue_cli.main import main
-from tests.cli.bots import ACTIONS, IN_SHANGHAI
+from tests.cli.bots import ACTIONS, IN_SHANGHAI, SPEAKS_FIRST
 
 TO_CONFIRMATION = "- user: I want a refund\n- user: 123456\n"
 
@@ -59,6 +59,59 @@ def test_a_failure_gives_its_line_and_both_sides(segue, expectation, expected, g
     lines = [line.strip() for line in out.splitlines()]
     assert lines[:4] == ["FAIL [en] it", "tests/a.yml:7: step 2", f"expected: {expected}", f"got: {got}"]
     assert (status, "you> 123456" in lines, lines[-1]) == (1, True, "0 passed, 1 failed.")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "- {customer: {name: Ann}, trigger: chat_opened, bot: 'Welcome, Ann.'}\n- {trigger: chat_opened, bot: []}",
+        "- {trigger: {name: shipped, slots: {parcel: 7}}, bot: Parcel 7, image: https://shop.example/van.png,\n"
+        "   object: {id: 7, title: Boots, attributes: {kilos: 2}}}",
+        "- {trigger: {name: shipped, slots: {parcel: 7}}, interrupted_after: 1, not_bot: Enjoy}\n"
+        "- {user: when are you open, bot: [Enjoy, A.]}",
+        "- customer: {level: 2}\n- user: show my loyalty points\n"
+        "- {user: Ann, bot: Ann has 200, state: {session_slots: {nickname: Ann}}}\n"
+        "- {customer: {}, user: show my loyalty points, not_bot: has 200, state: {session_slots: {nickname: null}}}",
+        "- user: I want a refund\n- {wait_minutes: 1, bot: []}\n- {wait_minutes: 2, bot: Still there}\n"
+        "- {wait_minutes: 30, bot: []}",
+        TO_CONFIRMATION + "- {operator: Done, hand_back: true, close_tasks: true, state: {flow: null}}",
+        "- user: talk to a human\n- {wait_minutes: 4, notice: []}\n- {wait_minutes: 2, bot: [], notice: .}",
+    ],
+    ids=["greeting", "trigger", "interrupted trigger", "customer", "nudge", "close_tasks", "notice"],
+)
+def test_a_true_test_of_a_bot_that_speaks_first_passes(segue, steps):
+    assert segue("test", files=SPEAKS_FIRST | script(steps)) == (0, "ok   [en] it\n1 passed, 0 failed.\n")
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("{trigger: shiped}", "a.yml:5: error: unknown trigger `shiped`. Did you mean `shipped`?"),
+        ("{trigger: {name: chat_opened, slots: {a: b}}}", "`chat_opened` takes no slots"),
+        ("{operator: Hello, trigger: hours}", "got: 409, because a person has the conversation"),
+        ("{user: hi, close_tasks: true}", "Write `hand_back: true` beside `close_tasks`"),
+        ("{customer: {}, bot: []}", "Give it `user`"),
+        ("{trigger: hours, image: https://a.example}", 'expected: image ["https://a.example"]'),
+        ("{trigger: hours, object: {id: 7}}", "got: no card"),
+        ("{trigger: {name: shipped, slots: {parcel: 8}}, object: {id: 7}}", 'expected: a card with {"id": "7"}'),
+        ("{trigger: hours, notice: A.}", "got: no notice"),
+        ("{user: hi, state: {session_slots: {nickname: Ann}}}", 'expected: session slot nickname "Ann"'),
+    ],
+)
+def test_a_false_test_of_a_bot_that_speaks_first_fails(segue, step, expected):
+    status, out = segue("test", files=SPEAKS_FIRST | script(f"- {step}"))
+    assert (status, expected in out) == (1, True), out
+
+
+def test_the_customer_is_the_tests_own_or_its_files_and_outlasts_a_session(segue):
+    tests = """
+    customer: {name: Ann}
+    tests:
+    - {name: a, steps: [{user: hi}, {wait_minutes: 61, trigger: chat_opened, bot: Ann}]}
+    - {name: b, customer: {name: Bo}, steps: [{trigger: chat_opened, bot: Bo}]}
+    - {name: c, customer: {}, steps: [{trigger: chat_opened, bot: guest}]}
+    """
+    assert segue("test", files=SPEAKS_FIRST | {"tests/a.yml": tests})[1].endswith("3 passed, 0 failed.\n")
 
 
 def test_a_test_starts_at_its_own_now_or_at_its_files(segue):

@@ -20,7 +20,7 @@ _SHAPES = {
     "model_attributes_type": ("a mapping", "Write `key: value` pairs, with a space after each colon."),
 }
 # In these the author chooses the keys, and null is a value like any other.
-_FREE_FORM = {"args", "attributes", "metadata", "slots", "state", "actions"}
+_FREE_FORM = {"args", "attributes", "metadata", "slots", "state", "actions", "customer"}
 
 
 def validate(model: type[M], place: Place) -> M:

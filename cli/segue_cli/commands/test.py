@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from segue.bot.grammar import ActionStep
 from segue.bot.package import assemble_agent
+from segue.contracts.agent import CHAT_OPENED
 from segue_cli.bot.actions_file import read_actions
 from segue_cli.bot.folder import TESTS, Bot
 from segue_cli.bot.loading import load_bot, refuse_errors, translations
@@ -18,7 +19,6 @@ from segue_cli.bot.validation import validate
 from segue_cli.bot.yaml_file import Place, read_yaml
 from segue_cli.encoder.choice import encoder_or_words
 from segue_cli.errors import CommandError
-from segue_cli.in_memory.clocks import start_time
 from segue_cli.in_memory.player import Player, StubbedActions
 from segue_cli.in_memory.script import Script, ScriptFile
 from segue_cli.in_memory.stack import real_actions
@@ -75,8 +75,10 @@ def _read_cases(bot: Bot, files: list[Path]) -> list[_Case]:
         for index, script in enumerate(written.tests):
             script.actions = written.actions | script.actions
             script.now = script.now or written.now
+            script.customer = written.customer if script.customer is None else script.customer
             cases.append(_Case(script, document.at("tests", index)))
             problems += _unknown_stubs(cases[-1].place, actions)
+            problems += _unknown_triggers(cases[-1], bot.config.trigger_names)
     refuse_errors(problems, "the tests")
     return cases
 
@@ -87,6 +89,19 @@ def _unknown_stubs(place: Place, actions: list[str]) -> Iterator[Problem]:
             yield place.at("actions", name).error(f"unknown action `{name}`", suggest(name, actions))
 
 
+def _unknown_triggers(case: _Case, names: list[str]) -> Iterator[Problem]:
+    for index, step in enumerate(case.script.steps):
+        if not step.trigger:
+            continue
+        place, name = case.place.at("steps", index, "trigger"), step.trigger.name
+        if name == CHAT_OPENED and step.trigger.slots:
+            yield place.error(f"`{name}` takes no slots", "Remove them.")
+        elif name == CHAT_OPENED and name not in names:
+            yield place.error("the bot has no greeting", "Add the flow `system_chat_opened`.")
+        elif name not in names:
+            yield place.error(f"unknown trigger `{name}`", suggest(name, names))
+
+
 def _play_all(bot: Bot, cases: list[_Case]) -> Iterator[bool]:
     if not cases:
         return
@@ -94,7 +109,7 @@ def _play_all(bot: Bot, cases: list[_Case]) -> Iterator[bool]:
     agent = assemble_agent(bot.settings, bot.config, *train(bot, encoder_or_words(bot)), actions, complete=None)
     for case in cases:
         actions.stubs = case.script.actions
-        player = Player(bot.settings, agent, actions, start_time(case.script.now, bot.settings.timezone))
+        player = Player(bot, agent, actions, case.script)
         failure = _play(player, case)
         print(f"{'FAIL' if failure else 'ok':<5}[{bot.settings.language}] {case.script.name}", flush=True)
         # Show an action's exception even if the test passed.

@@ -114,8 +114,7 @@ class Chat:
                 self.options = []
             case "bot_message":
                 self.options = frame.get("options", [])
-                buttons = "  ".join(f"[{option}]" for option in self.options)
-                self._say("bot", "\n".join(filter(None, [frame["content"], buttons])))
+                self._say("bot", bot_message(frame))
             case "human_message":
                 self._say("operator", frame["content"])
             case "interrupted":
@@ -124,6 +123,18 @@ class Chat:
                 self._say("note", "Handed over. /operator TEXT answers as a person, and /bot hands back.")
             case "mode_changed":
                 self._say("note", "The bot has the conversation again.")
+
+
+def bot_message(frame: Json) -> str:
+    """Its text, and then a line each for its image, its card and its buttons."""
+    lines = [frame["content"]]
+    if image := frame.get("image"):
+        lines.append(f"[image {image}]")
+    if card := frame.get("object"):
+        attributes = card.get("attributes") and json.dumps(card["attributes"], ensure_ascii=False)
+        lines.append(" ".join(filter(None, [f"[{card['type']} {card['id']}]", card.get("title"), attributes])))
+    lines.append("  ".join(f"[{option}]" for option in frame.get("options", [])))
+    return "\n".join(filter(None, lines))
 
 
 def labelled(speaker: Speaker, text: str) -> tuple[str, str]:

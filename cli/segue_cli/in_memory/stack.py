@@ -3,24 +3,37 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 
 from segue.bot.actions import PythonActions
 from segue.bot.language_model.understanding import Complete
 from segue.bot.package import assemble_agent
 from segue.contracts.agent import Agent
-from segue.contracts.api import Accepted, HumanMessageRequest, MessageRequest, Mode, Sender, StateAnswer
+from segue.contracts.api import (
+    Accepted,
+    HumanMessageRequest,
+    MessageRequest,
+    Mode,
+    ModeRequest,
+    Sender,
+    StateAnswer,
+    TriggerRequest,
+)
 from segue.contracts.base import Json
 from segue.contracts.channel import DEFAULT_CHANNEL
 from segue.contracts.clock import Clock
 from segue.contracts.dialogue import DialogueState
 from segue.contracts.errors import NotFound
 from segue.contracts.settings import Settings
-from segue.conversation.handover import send_human_message
-from segue.conversation.ingest import accept_message
+from segue.conversation import timers
+from segue.conversation.change import Change
+from segue.conversation.handover import send_human_message, set_mode
+from segue.conversation.ingest import accept_message, accept_trigger, sign_in
 from segue.conversation.listeners import watch
 from segue.conversation.reads import read_state
 from segue.conversation.reply import advance
+from segue.conversation.stored_format import Control
+from segue.conversation.writer import ConversationWriter
 from segue.in_memory import Recorder, memory_ports
 from segue_cli.bot.folder import Bot
 from segue_cli.bot.training import train
@@ -71,6 +84,19 @@ class InMemoryStack:
     def accept(self, request: MessageRequest) -> Accepted:
         return accept_message(self.ports, self._surroundings, request)
 
+    def trigger(self, request: TriggerRequest, names: Container[str]) -> int:
+        """Returns the generation that now needs a reply. A new conversation starts on the default channel."""
+        request.channel = request.channel or self._control().own_channel or DEFAULT_CHANNEL
+        accept_trigger(self.ports, self._surroundings, request, names)
+        return self._control().generation
+
+    def sign_in(self, customer: Json) -> None:
+        """As with a token that never runs out, the customer is also known in later sessions."""
+        sign_in(self.ports, self.sender_id, customer, token_expires_at=sys.maxsize)
+
+    def hand_back(self, *, close_tasks: bool) -> None:
+        set_mode(self.ports, ModeRequest(sender_id=self.sender_id, mode="BOT_ACTIVE", close_tasks=close_tasks))
+
     def write_as_person(self, text: str) -> None:
         """Names the channel, because the customer may not have written yet."""
         request = HumanMessageRequest(sender_id=self.sender_id, text=text, channel=DEFAULT_CHANNEL)
@@ -83,11 +109,30 @@ class InMemoryStack:
             clock.sleep(progress.wake_at - clock.now())
             woken = True
 
+    def wait(self, milliseconds: float) -> None:
+        """Lets time pass, and rings each timer at the moment when it falls due."""
+        clock = self.ports.clock
+        until = clock.now() + milliseconds
+        while due := [timer.due_at for timer in self._control().timers.values() if timer.due_at <= until]:
+            clock.sleep(min(due) - clock.now())
+            if (control := ConversationWriter(self.ports, self.sender_id).decide(_ring_timers)).unfinished:
+                self.reply(control.generation)
+        clock.sleep(until - clock.now())
+
+    def _control(self) -> Control:
+        return ConversationWriter(self.ports, self.sender_id).decide(lambda change: change.control)
+
     def state(self) -> StateAnswer:
         try:
             return read_state(self.ports, Sender(sender_id=self.sender_id))
         except NotFound:
             return StateAnswer(mode=Mode.BOT_ACTIVE, generation=0, dialogue=DialogueState().published(), planned=[])
+
+
+def _ring_timers(change: Change) -> Control:
+    for name, timer in list(change.control.timers.items()):
+        timers.ring(change, name, timer.position)
+    return change.control
 
 
 def real_actions(bot: Bot) -> PythonActions:
