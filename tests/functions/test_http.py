@@ -3,6 +3,7 @@ import json
 import tracemalloc
 
 import pytest
+from itsdangerous import URLSafeSerializer
 
 from segue.in_memory import VirtualClock
 from tests.support.on_moto import API_KEY, CONTEXT, http_event
@@ -126,6 +127,29 @@ def test_a_customer_reaches_only_their_own_messages(call, user):
     assert call("GET", "/v1/events", key=token, sender_id="other")[0] == 403
     assert call("POST", "/v1/messages", {"sender_id": "other", "text": "hi"}, key=token)[0] == 403
     assert call("POST", "/v1/messages", {"sender_id": user, "text": "hi", "channel": "sms"}, key=token)[0] == 403
+
+
+def test_a_token_neither_holds_nor_sets_the_customer(call, user):
+    signed_in = call("POST", "/v1/tokens", {"sender_id": user, "customer": {"name": "Kim"}})[1]["token"]
+    assert URLSafeSerializer("").loads_unsafe(signed_in)[1][:-1] == ["customer", user]
+    assert call("POST", "/v1/messages", {"sender_id": user, "text": "hi", "customer": {}}, key=signed_in)[0] == 403
+    assert call("POST", "/v1/tokens", {"operator": "desk-1", "customer": {}})[0] == 400
+
+
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ({}, 202),
+        ({"name": "refund_request"}, 403),
+        ({"sender_id": "other"}, 403),
+        ({"slots": {}}, 403),
+        ({"channel": "web"}, 403),
+        ({"trigger_id": "t"}, 403),
+    ],
+)
+def test_a_customer_may_only_say_that_their_own_chat_has_opened(call, user, fields, status):
+    token = call("POST", "/v1/tokens", {"sender_id": user})[1]["token"]
+    assert call("POST", "/v1/triggers", {"sender_id": user, "name": "chat_opened", **fields}, key=token)[0] == status
 
 
 def test_an_operator_cannot_sign_as_another(call, user):

@@ -6,7 +6,7 @@ from threading import Event, Thread
 import pytest
 from standardwebhooks import Webhook
 
-from segue.contracts.agent import AgentRequest
+from segue.contracts.agent import AgentRequest, Trigger
 from segue.contracts.dialogue import DialogueState, Turn
 from segue.contracts.errors import CallFailed
 from segue.contracts.events import UserMessage
@@ -19,14 +19,15 @@ SECRETS = ["whsec_bmV3LXNlY3JldA==", "b2xkLXNlY3JldA=="]
 
 @pytest.fixture
 def ask(peer, user):
-    def ask(answer, *messages, timeout=10):
+    def ask(answer, *messages, timeout=10, **request):
         peer.script["agent", user] = answer if callable(answer) else lambda _: answer
         messages = [
             UserMessage(**{"content": "", "message_id": "m", "channel": "web"} | each) for each in messages or [{}]
         ]
-        dialogue = DialogueState(pending_turn=Turn(turn_id="t", user_messages=messages))
+        turn = Turn(turn_id="t", user_messages=[] if "trigger" in request else messages)
+        dialogue = DialogueState(pending_turn=turn, customer={"name": "Kim"})
         endpoint = Endpoint(f"{peer.origin}/agent", timeout, lambda: SECRETS)
-        return HttpAgent(endpoint).reply(AgentRequest(user, "req_1", 1, "web", dialogue))
+        return HttpAgent(endpoint).reply(AgentRequest(user, "req_1", 1, "web", dialogue, **request))
 
     return ask
 
@@ -46,6 +47,29 @@ def test_a_bursts_attachments_all_reach_the_agent_and_a_card_speaks_by_its_title
     )
     [body] = peer.bodies("agent", user)
     assert (body["user_message"], body["attachments"], body["metadata"]) == ("Boots", [photo], {"a": 1})
+
+
+def test_the_agent_gets_the_customer_and_the_trigger_but_no_segment_that_segue_will_say_again(ask, peer, user):
+    unseen = [Segment(text="Shipped.", kind="outcome"), Segment(text="Hello", segment_id="s")]
+    answer = {"segments": [{"image": "https://shop.example/1.png"}]}
+    draft = ask(answer, trigger=Trigger(name="paid", slots={"order": 1}), unseen=unseen)
+    [body] = peer.bodies("agent", user)
+    assert body["trigger"] == {"name": "paid", "slots": {"order": 1}}
+    assert (body["user_message"], body["customer"]) == ("", {"name": "Kim"})
+    assert body["interrupted_segments"] == [{"segment_id": "s", "content": "Hello"}]
+    assert draft.segments[0].image == "https://shop.example/1.png"
+
+
+@pytest.mark.parametrize(
+    ("text", "request_fields", "may_nudge"),
+    [
+        ("Which one?", {}, True),
+        ("See https://shop.example/?a=1", {}, False),
+        ("Still there?", {"trigger": Trigger(name="idle", owed=False)}, False),
+    ],
+)
+def test_an_agents_question_may_be_followed_by_one_nudge(ask, text, request_fields, may_nudge):
+    assert ask({"segments": [{"text": text}]}, **request_fields).may_nudge is may_nudge
 
 
 def test_a_loosely_written_answer_is_read(ask):

@@ -5,16 +5,17 @@ from itertools import pairwise
 from types import SimpleNamespace
 
 from segue.contracts.agent import ActionCall, ActionResult, Draft
-from segue.contracts.api import EventsQuery, HumanMessageRequest, MessageRequest, ModeRequest, Sender
+from segue.contracts.api import EventsQuery, HumanMessageRequest, MessageRequest, ModeRequest, Sender, TriggerRequest
 from segue.contracts.dialogue import TaskContext
 from segue.contracts.segments import Segment
 from segue.contracts.settings import Settings
 from segue.conversation import erasure, handover, reads
-from segue.conversation.ingest import accept_message
-from segue.conversation.jobs import Check
+from segue.conversation.ingest import accept_message, accept_trigger
+from segue.conversation.jobs import Check, timer_checks
 from segue.conversation.listeners import watch
 from segue.conversation.recovery import recover
 from segue.conversation.reply import advance
+from segue.conversation.writer import ConversationWriter
 from segue.http.tokens import TOKEN_LIFE_MS
 from segue.in_memory import MemoryHandoverList, Recorder, VirtualClock, memory_ports
 from segue.reporting.relay import relay
@@ -91,6 +92,8 @@ class Scene:
         self.requests.append(request)
         self.histories.append([message["content"] for message in request.history()])
         self._step("agent")
+        if request.trigger:
+            return self.replies.get(request.trigger.name) or draft(f"news:{request.trigger.name}")
         texts = [message.content for message in request.messages]
         if "refund" in texts:
             dialogue = request.dialogue.evolve(active_task=TaskContext(flow_id="refund"))
@@ -114,6 +117,17 @@ class Scene:
     def say(self, text, by_customer_token=False, **fields):
         request = MessageRequest(sender_id=SENDER, text=text, channel=self.channel, **fields)
         return accept_message(self.ports, self.recorder, request, by_customer_token=by_customer_token)
+
+    def trigger(self, name, names=None, **fields):
+        request = TriggerRequest(sender_id=SENDER, name=name, **{"channel": self.channel, **fields})
+        return accept_trigger(self.ports, self.recorder, request, names)
+
+    def ring_timers(self):
+        """Delivers the check of each running timer, and runs the reply that it starts."""
+        control = ConversationWriter(self.ports, SENDER).decide(lambda change: change.control)
+        for check in timer_checks(SENDER, control, started_at=range(10**6)):
+            self.recover(check)
+        self.run()
 
     def step(self, generation=None):
         """One state of an execution: Respond or Deliver, and the Wait after it."""

@@ -25,6 +25,10 @@ def do(action, **more):
     return {"id": action, "type": "action", "action": action, **more}
 
 
+def call(flow_id):
+    return {"type": "call", "flow": flow_id}
+
+
 def link(flow_id):
     return {"type": "link", "flow": flow_id}
 
@@ -119,17 +123,17 @@ class Chat:
             self.send(message)
         return self
 
-    def send(self, *burst, delivered=None, during_action=()):
+    def send(self, *burst, delivered=None, during_action=(), trigger=None):
         """Each message is a command or a card, or a list of them. Returns the texts of the whole reply."""
         waiting, held = [self._message(parts) for parts in burst], False
-        while (draft := self._reply(waiting, held)).action:
+        while (draft := self._reply(waiting, held, None if held else trigger)).action:
             result = self.agent.perform(draft.action, "customer", "key")
             resumed = self.agent.resume(self._store(draft.dialogue), result, "customer", self.now)
             assert resumed.action is None
             self._store(resumed.dialogue)
             self.unseen, held = draft.segments + resumed.segments, True
             waiting, during_action = [*waiting[draft.consumed :], *map(self._message, during_action)], ()
-        assert all(segment in draft.segments for segment in self.unseen if segment.kind == "outcome")
+        assert (trigger and not held) or all(each in draft.segments for each in self.unseen if each.kind == "outcome")
         self._store(draft.dialogue)
         self.segments, self.handoff = draft.segments, draft.handover_reason
         sent = draft.segments[:delivered]
@@ -163,10 +167,10 @@ class Chat:
         self.situations.append(situation)
         return self.readings[text]
 
-    def _reply(self, messages, held):
+    def _reply(self, messages, held, trigger=None):
         dialogue = self.dialogue.evolve(pending_turn=Turn(turn_id="t", user_messages=messages))
         known = (self.unseen, held, self.question_seen, True, self.history.copy, self._buttons)
-        return self.agent.reply(AgentRequest("customer", "r", 1, "web", dialogue, self.now, *known))
+        return self.agent.reply(AgentRequest("customer", "r", 1, "web", dialogue, self.now, *known, trigger=trigger))
 
     def _buttons(self):
         return (self.segments[-1].options if self.segments else None) or []

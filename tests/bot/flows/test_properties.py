@@ -4,9 +4,20 @@ import random
 
 import pytest
 
-from segue.bot.commands import Cancel, CannotHandle, Clarify, Courtesy, HandOver, Repeat, Resume, SetSlot, StartFlow
+from segue.bot.commands import (
+    GO_AHEAD,
+    Cancel,
+    CannotHandle,
+    Clarify,
+    Courtesy,
+    HandOver,
+    Repeat,
+    Resume,
+    SetSlot,
+    StartFlow,
+)
 from segue.bot.flows.tasks import MAX_PAUSED
-from segue.contracts.agent import ActionResult
+from segue.contracts.agent import ActionResult, Trigger
 from tests.bot.flows.chat import (
     FLOWS,
     NO,
@@ -18,6 +29,7 @@ from tests.bot.flows.chat import (
     Chat,
     ask,
     branch,
+    call,
     card,
     do,
     flow,
@@ -91,3 +103,56 @@ def test_a_value_never_reaches_a_task_that_it_was_not_given_to(seed):
         chat.send([StartFlow(started), given] if started else chance.choice([given, given, YES, Resume(), Cancel()]))
         for task in [*chat.dialogue.paused_tasks, *filter(None, [chat.task])]:
             assert {owners[value] for value in task.slots.values() if isinstance(value, str)} <= {task.flow_id}
+
+
+KNOWN_CODE = {"condition": "slots.code != '0000'"}
+ACCOUNT_FLOWS = {
+    "sign_in": flow(ask("code", validation=KNOWN_CODE), internal=True),
+    "sign_out": flow({"type": "set", "slots": {"code": None}}, say("Signed out.")),
+    "confirm": flow(ask("sure", "Really?", next=branch("slots.sure", "pay", "end")), do("pay"), confirm=True),
+    "transfer": flow(ask("count"), call("sign_in"), ask("sure", "Send?"), call("confirm"), say("Over."), confirm=True),
+    "nested": flow(ask("size"), call("transfer"), ask("more", next=branch("slots.more", "size", "end")), confirm=True),
+    "close": flow(call("sign_in"), do("close"), confirm=True),
+    "private": flow(ask("reason"), do("read"), **{"if": "slots.code"}),
+    "news": flow(say("News of {{ slots.code }}."), internal=True),
+}
+ACCOUNT_COMMANDS = [
+    *map(StartFlow, ["sign_in", "sign_out", "transfer", "nested", "close", "private", "track"]),
+    *[YES, SetSlot(GO_AHEAD, True), SetSlot("count", 2), SetSlot("size", "small"), SetSlot("more", True), REASON] * 3,
+    *[SetSlot("code", code) for code in ("0000", "1111", "2222", None)] * 2,
+    *[NO, Cancel(), Resume(), CannotHandle(), SetSlot("count", 3)],
+]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_calls_and_session_slots_never_let_an_action_past_a_sign_in_or_a_yes(seed):
+    chance, chat = random.Random(seed), Chat(slots={"code": {"pattern": r"\d{4}", "scope": "session"}}, **ACCOUNT_FLOWS)
+    question, seen_actions = None, set()
+    for _ in range(500):
+        chat.actions.calls.clear()
+        if chance.random() < 0.03:
+            chat.send(trigger=Trigger(name="news", slots={"code": "9999"}))
+        if chance.random() < 0.03:
+            chat.dialogue = chat.dialogue.evolve(customer={"id": chance.random()})
+            before = None
+        else:
+            before = chat.dialogue.session_slots.get("code")
+        burst = [chance.sample(ACCOUNT_COMMANDS, chance.choice([1, 1, 2])) for _ in range(chance.choice([1, 1, 1, 3]))]
+        commands = [command for message in burst for command in message]
+        signs_out = StartFlow("sign_out") in commands or "sign_out" in chat.paused
+        assert chat.send(*burst, delivered=chance.choice([None, None, None, 0]))
+
+        given = {each.value for each in commands if isinstance(each, SetSlot) and each.name == "code"}
+        code = chat.dialogue.session_slots.get("code")
+        assert code in (None, "1111", "2222"), "only a value that passed its check is shared"
+        assert before in (None, code) or signs_out, "no message replaces it"
+        assert all(task.slots.get("code") == code or "code" in task.unchecked for task in chat.dialogue.tasks)
+        for action in chat.writes:
+            assert action.slots.get("code") in ("1111", "2222"), "every action here needs a sign-in"
+            assert action.slots["code"] in {before, code, *given}
+            assert action.name != "pay" or question == "Really?"
+            assert action.name != "close" or question.startswith("Shall I go ahead")
+            seen_actions.add(action.name)
+        if chat.segments[-1].kind == "question":
+            question = None if chat.unseen else chat.segments[-1].text
+    assert len(seen_actions) >= 2

@@ -11,7 +11,7 @@ from segue.bot.flows.catalog import Graph
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
 from segue.bot.understanding.slot_values import coerce
-from segue.contracts.dialogue import DialogueState, TaskContext
+from segue.contracts.dialogue import CannotHandleSystemContext, DialogueState, TaskContext
 from segue.contracts.events import FocusedObject
 
 MAX_CHOICES = 4
@@ -83,7 +83,10 @@ def _start_flows(
         # The same message has answered the active task's question, so that task goes first.
         reply = tasks.run(runner, reply)
     for flow_id, values in starts.items():
-        if not reply.must_stop:
+        if not runner.guard_holds(flow_id, reply.dialogue):
+            # An earlier flow of the same message has closed it, as a sign-out does.
+            reply = runner.announce(reply, CannotHandleSystemContext(reason="not_supported")).reply
+        elif not reply.must_stop:
             reply, _ = _answer_active(runner, tasks.start(runner, reply, flow_id), values, card)
             if reply.task and flow_id in plainly_requested:
                 reply = reply.with_task(reply.task.evolve(agreed=True))

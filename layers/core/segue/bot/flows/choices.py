@@ -18,7 +18,11 @@ def with_choices(slot: Slot, slots: Json, names: Json) -> Slot:
     """The slot with the choices that it has now. Raises FlowFault."""
     if not slot.choices_from:
         return slot
-    items = evaluate(slot.choices_from, slots, names) or []
+    items = evaluate(slot.choices_from, slots, names)
+    if items is None and slot.pattern:
+        # There is no list, as for a guest, so the pattern alone decides. An empty list still allows nothing.
+        return slot.evolve(choices_from=None)
+    items = items or []
     if not isinstance(items, list) or len(items) > MAX_CHOICES_FROM:
         raise FlowFault(f"`choices_from` must give a list of at most {MAX_CHOICES_FROM} items")
     choices = list({choice.value: choice for choice in map(_choice, items)}.values())

@@ -185,7 +185,7 @@ def _collect(step: CollectStep, task: TaskContext, flow: Graph, names: Json) -> 
     name, slot = step.slot_name, with_choices(flow.slot(step.slot_name), task.slots, names)
     if slot.choices_from and not slot.choices:
         return task, NothingToChoose(flow.label(name))
-    if slot.choices_from and name in task.slots:
+    if flow.slot(name).choices_from and name in task.slots:
         was_given, task = name in task.unchecked, answers.put(task, {name: coerce(slot, task.slots[name])})
         if was_given and name not in task.slots:
             return task, Invalid(None)

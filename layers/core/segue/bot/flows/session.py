@@ -38,7 +38,8 @@ def _change(catalog: Catalog, dialogue: DialogueState, changes: Json) -> Dialogu
     def updated(task: TaskContext) -> TaskContext:
         own = {name: value for name, value in changes.items() if name not in task.from_trigger}
         relied = task.flow_id in catalog and not own.keys().isdisjoint(catalog[task.flow_id].uses)
-        return answers.put(task, own).evolve(flow_version=None if relied else task.flow_version)
+        unchecked = tuple(name for name in task.unchecked if name not in own)
+        return answers.put(task, own).evolve(unchecked=unchecked, flow_version=None if relied else task.flow_version)
 
     values = {name: value for name, value in (dialogue.session_slots | changes).items() if value is not None}
     return dialogue.with_tasks(list(map(updated, dialogue.tasks))).evolve(session_slots=values)

@@ -63,8 +63,12 @@ class FlowWords:
 
     @cached_property
     def vocabulary(self) -> set[str]:
-        """The stems of the flow's own words. Beside a value, these add nothing that could change its meaning."""
-        return stems([*self.label_words, *(word for text in self._texts for word in text.words)]) - self.choice_words
+        """The flow's own stems, but for its choices. Beside a value, these cannot change its meaning."""
+        return self.own_words - self.choice_words
+
+    @cached_property
+    def own_words(self) -> set[str]:
+        return stems([*self.label_words, *(word for text in self._texts for word in text.words)])
 
     @cached_property
     def choice_words(self) -> set[str]:

@@ -21,10 +21,10 @@ from segue.bot.commands import (
     Value,
 )
 from segue.bot.grammar import Slot
-from segue.bot.understanding import free_text, message_kinds, offered
+from segue.bot.understanding import free_text, message_kinds
 from segue.bot.understanding.flow_words import FlowWords
 from segue.bot.understanding.message_kinds import clauses
-from segue.bot.understanding.phrasebook import Utterance, has_cue
+from segue.bot.understanding.phrasebook import ORDINALS, Utterance, has_cue
 from segue.bot.understanding.places import without_mentions
 from segue.bot.understanding.requests import Flows, Requests
 from segue.bot.understanding.set_phrases import STOPS, is_waiting
@@ -67,7 +67,7 @@ class InTask:
         self, flow: FlowWords, message: Utterance, filling: Filling, situation: Situation
     ) -> list[Command]:
         if situation.asking in flow.slots and situation.question_seen and not filling.values:
-            if (value := _in_other_words(flow, flow.slots[situation.asking], message)) is not None:
+            if (value := _in_other_words(flow.slots[situation.asking], message)) is not None:
                 return [SetSlot(situation.asking, value)]
             if message_kinds.declines_to_answer(message) and not message_kinds.is_question(message):
                 return [CannotHandle(problem="declined")]
@@ -206,22 +206,22 @@ class InTask:
         return [CannotHandle(problem=filling.problem)] if filling.problem else []
 
 
-def _in_other_words(flow: FlowWords, slot: Slot, message: Utterance) -> Value | None:
-    """The 0 of "none", the choice "no" for "nope", or "Down jacket" for "the jacket"."""
+def _in_other_words(slot: Slot, message: Utterance) -> Value | None:
+    """The 0 of "none", or the choice "no" for "nope"."""
     if slot.type == "integer" and has_cue("nothing", message.words):
         return coerce(slot, 0)
     said = read_yes_no(message, okay_is_yes=False) if slot.choices and message.is_bare else None
     meant = [each for each in slot.choices if said is not None and read_yes_no(Utterance(each.shown)) is said]
-    meant = meant or offered.named_in_part(message, slot.choices, flow.vocabulary)
     return value_of(slot, meant[0]) if len(meant) == 1 else None
 
 
 def _brings_a_value(message: Utterance) -> bool:
-    """True if a "no" comes with a number or a name, or says that something is incorrect and then more."""
+    """True if a "no" comes with a number, a name or a position, or says that something is incorrect and then more."""
     if message.topic and has_cue("wrong", clauses(message.text)[0].words):
         return True
     names = [word for word in message.text.split()[1:] if word.istitle() and Utterance(word).topic]
-    return bool(names) or any(map(str.isdigit, message.rest))
+    is_position = not ORDINALS.keys().isdisjoint(message.topic) or "第" in message.words
+    return bool(names) or is_position or any(map(str.isdigit, message.rest))
 
 
 def _states_value(message: Utterance, filling: Filling) -> bool:

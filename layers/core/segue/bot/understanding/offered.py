@@ -2,10 +2,8 @@
 
 import re
 
-from segue.bot.grammar import Choice, Slot
-from segue.bot.understanding.flow_words import stems
-from segue.bot.understanding.message_kinds import is_question
-from segue.bot.understanding.phrasebook import BESIDE_VALUE, NUMBERS, ORDINALS, Utterance, has_cue, joined
+from segue.bot.grammar import Slot
+from segue.bot.understanding.phrasebook import NUMBERS, ORDINALS, Utterance, joined
 from segue.bot.understanding.words import split_words
 from segue.bot.understanding.yes_no import read_yes_no
 
@@ -22,7 +20,6 @@ _NUMBER = re.compile(
 )
 _END = re.compile(rf"(?P<noun> ?(?:one|option|choice|[个项种条款]))?(?: ?{_POLITE})*")
 _PLEASE = {"please", "pls", "plz", "thanks", "请", "吧"}
-_DOUBTS = {"no", "cancel", "dismiss", "unsure", "wait"}
 _MAX_WORDS = 12
 
 
@@ -43,17 +40,6 @@ def picked_option(message: Utterance, options: list[str], slot: Slot | None, *, 
         return None
     position = _position(joined(message.words), numbers_are_values=_is_about_numbers(options, slot))
     return range(len(options))[position - (position > 0)] if position and position <= len(options) else None
-
-
-def named_in_part(message: Utterance, choices: list[Choice], flow_words: set[str]) -> list[Choice]:
-    """The labelled choices that hold all that the message is about. The flow's own words say nothing about which."""
-    about = stems([word for word in message.topic if word not in BESIDE_VALUE]) - flow_words
-    is_against = any(has_cue(cue, message.words) for cue in ("negation", "against", "rejection", "another"))
-    if not about or is_against or message.kinds & _DOUBTS or is_question(message):
-        return []
-    return [
-        each for each in choices if each.label and about <= stems(split_words(" ".join([each.label, *each.synonyms])))
-    ]
 
 
 def yes_or_no(options: list[str], index: int) -> bool | None:

@@ -7,7 +7,8 @@ from itertools import islice
 
 from segue.bot.commands import Situation
 from segue.bot.grammar import Slot
-from segue.bot.understanding.flow_words import FlowWords
+from segue.bot.understanding.flow_words import FlowWords, stems
+from segue.bot.understanding.label_parts import find_label_parts
 from segue.bot.understanding.message_kinds import Clause, clauses, may_correct
 from segue.bot.understanding.phrasebook import Utterance, has_cue
 from segue.bot.understanding.slot_values import (
@@ -24,6 +25,7 @@ from segue.bot.values import Locale, Mention, find_values
 _LONG_NUMBER = Slot.model_construct(pattern=r"\d{5,}")
 # Even with no pattern, a slot named like `order_number` takes the code that follows its label: "订单号是A1001".
 _ID_WORD = r"(?:号码?|编号| ?number| ?id)"
+_TIME_UNIT = re.compile(r"(?i)\b(?:minute|hour|day|night|week|month|year)s?\b|分钟|小时|个月|[天晚周年]")
 _TO = re.compile(" to |[到至]", re.IGNORECASE)
 _CODE = r"[ :#]*+(?:is|是|为)?[ :#]*+((?=[a-z-]*[0-9])[a-z0-9-]{4,}+)(?![ *.]*[0-9])"
 
@@ -93,15 +95,28 @@ def _mentions(flow: FlowWords, name: str, message: Utterance, situation: Situati
         return _labelled_codes(slot.label or name.replace("_", " "), text)
     if slot.type == "boolean" or takes_any_text(slot):
         return []
+    if slot.value_type in ("number", "integer"):
+        text = _without_own_units(
+            text, flow.labels[name] + split_words(situation.question) * (name == situation.asking)
+        )
     # "At 3" gives no time yet, but it does account for those words.
     found = [
         each
         for each in _typed(flow, slot, text, locale)
         if name == situation.asking or each.problem in (None, "am_or_pm")
     ]
+    if slot.choices and (name == situation.asking or name in filled):
+        parts = find_label_parts(slot, text, flow.own_words)
+        found += [part for part in parts if not any(each.start < part.end and part.start < each.end for each in found)]
     label = re.escape(" ".join(flow.labels[name]))
     nones = re.finditer(rf"(?i)\bno(?= {label}\b)", text) if slot.type == "integer" else ()
     return found + [Mention(0, *each.span()) for each in islice(nones, 1)]
+
+
+def _without_own_units(text: str, own_words: list[str]) -> str:
+    """A length of time is no number, except in the unit that the slot or its question names: "9 days"."""
+    own = stems(own_words)
+    return _TIME_UNIT.sub(lambda unit: " " * len(unit[0]) if stems(split_words(unit[0])) <= own else unit[0], text)
 
 
 def _typed(flow: FlowWords, slot: Slot, text: str, locale: Locale) -> list[Mention]:

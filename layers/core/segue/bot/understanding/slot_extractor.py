@@ -225,10 +225,11 @@ class _Extraction:
         return has_cue("prohibition", before) and bool(stems(before) & self.flow.actions or not self.flow.puts_a_stop)
 
     def _is_accounted_for(self, name: str, place: Place) -> bool:
-        slot, others = self.flow.slots[name], place.others
-        if slot.type in ("email", "phone") or "@" in self.message.text[place.start : place.end]:
+        slot, others, text = self.flow.slots[name], place.others, self.message.text[place.start : place.end]
+        if slot.type in ("email", "phone") or "@" in text:
             return "unsure" not in others.kinds and not has_cue("out_of_use", place.near[1])
-        if (slot.pattern and place.end - place.start >= 4) or (is_free_text(slot) and not self.flow.holds_amount(name)):
+        is_code = slot.pattern and len(text) >= 4 and (not slot.choices or any(map(str.isdigit, text)))
+        if is_code or (is_free_text(slot) and not self.flow.holds_amount(name)):
             return "unsure" not in others.kinds
         allowed = _HARMLESS | ({"no", "wait"} if "correction" in others.kinds else set())
         before, after = place.near
@@ -271,7 +272,8 @@ class _Extraction:
     def _called_wrong(self) -> dict[str, Value | None]:
         """Empties the slot that "that's the wrong address" names, so that it is asked again."""
         if has_cue("wrong_code", self.message.words):
-            codes = [name for name in self.situation.answered if name in self.filled and self.flow.slots[name].pattern]
+            slots = {name: self.flow.slots[name] for name in self.situation.answered if name in self.filled}
+            codes = [name for name, slot in slots.items() if slot.pattern or slot.choices_from]
             if len(codes) == 1:
                 return {codes[0]: None}
         if not self.filled or not (corrects(self.message) or has_cue("wrong", self.message.words)):

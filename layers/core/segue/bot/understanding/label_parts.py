@@ -1,0 +1,43 @@
+"""Finds a choice that is named by a part of its label, as "the jacket" names "Down jacket"."""
+
+import re
+from collections.abc import Iterator
+
+from segue.bot.grammar import Slot
+from segue.bot.understanding.flow_words import stems
+from segue.bot.understanding.phrasebook import Utterance
+from segue.bot.understanding.slot_values import MAX_MENTIONS, value_of
+from segue.bot.understanding.words import split_words
+from segue.bot.values import Mention
+from segue.contracts.language import CHINESE, count_chinese
+
+_WORD = re.compile(rf"{CHINESE}|(?:(?!{CHINESE})[^\W_])+(?:['’]\w+)?")
+_MAX_TEXT = 300
+
+
+def find_label_parts(slot: Slot, text: str, flow_words: set[str]) -> list[Mention]:
+    """Each run of words that exactly one label has. The flow's own words say nothing about which choice is meant."""
+    labels = [stems(split_words(choice.label or "")) for choice in slot.choices]
+    found = []
+    for start, end in _runs(text, set().union(*labels)) if len(text) <= _MAX_TEXT else ():
+        part = Utterance(text[start:end])
+        telling = [word for word in part.topic if not word.isdigit() and not stems([word]) <= flow_words]
+        fitting = [choice for choice, label in zip(slot.choices, labels, strict=True) if stems(part.words) <= label]
+        # One Chinese character is seldom a word by itself.
+        if telling and len(fitting) == 1 and count_chinese(part.text) != 1:
+            found.append(Mention(value_of(slot, fitting[0]), start, end))
+    return found[:MAX_MENTIONS]
+
+
+def _runs(text: str, known: set[str]) -> Iterator[tuple[int, int]]:
+    """The spans in which every word is known, and only spaces lie between them."""
+    start = end = 0
+    for word in _WORD.finditer(text):
+        is_known = stems(split_words(word[0])) <= known
+        if end > start and not (is_known and not text[end : word.start()].strip()):
+            yield start, end
+            start = end
+        if is_known:
+            start, end = start if end > start else word.start(), word.end()
+    if end > start:
+        yield start, end
