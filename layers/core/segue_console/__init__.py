@@ -19,7 +19,8 @@ POLICY = (
     "default-src 'none'",
     "script-src 'self'",
     "style-src 'self'",
-    "img-src 'self'",
+    # A bot's images may be on any host.
+    "img-src 'self' http: https:",
     "connect-src 'self' {socket_origin}",
     "base-uri 'none'",
     "form-action 'none'",

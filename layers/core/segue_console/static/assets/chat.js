@@ -58,6 +58,24 @@ export class Chat {
     this.form[0].oninput();
   }
 
+  /** Asks for the bot's greeting, if it has one or `always` is set. The welcome line gives way to it. */
+  async greet(always) {
+    const { client } = this.stream;
+    let wait = 0;
+    this.node.classList.add("greeting");
+    try {
+      const { sender_id, greeting } = await client.grant();
+      if ((greeting || always) && !this.#unsent.size) {
+        await client.call("POST", "triggers", { sender_id, name: "chat_opened" });
+        wait = TYPING_MS;
+      }
+    } catch (error) {
+      // 409: a person has the chat.
+      if (error.status !== 409) console.warn("Segue:", error);
+    }
+    setTimeout(() => this.node.classList.remove("greeting"), wait);
+  }
+
   send(content) {
     const message_id = `web_${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
     const row = message({ ...content, role: this.role, content: content.text }, this.words);

@@ -19,6 +19,10 @@ const en = {
   demoHint: "Ask something, then write again before the answer ends. The bot stops and drops the rest.",
   thingsToSay: "Things to say",
   sampleCards: "Cards to send",
+  asServer: "As the shop’s server",
+  signInAs: (name) => `Sign in as ${name}`,
+  asGuest: "Chat as a guest",
+  sendNotice: "Send a shipping notice",
   restart: "New chat",
   state: "Dialogue state",
   mode: "Mode",
@@ -30,12 +34,14 @@ const en = {
   collecting: "asking…",
   focused: "Focused object",
   noFocus: "No card sent",
+  sessionSlots: "Session slots",
   openDesk: "Answer at the desk",
   timeline: "Timeline",
   noEvents: "Each reply appears here as it is planned, then delivered or dropped.",
   planned: "Planned",
   delivered: "Delivered",
   dropped: "Dropped",
+  speaksFirst: "The bot speaks first",
   customer: "Customer",
   person: "Person",
   after: (seconds) => `after ${seconds} s`,
@@ -44,6 +50,7 @@ const en = {
   taken: "Taken",
   replyToTake: "Waiting. Reply to take it.",
   withBot: "With the bot",
+  followUp: "Follow-up",
   withOperator: (name) => `With ${name}`,
   find: "Filter, or open by customer id",
   openById: (id) => `Open “${id}”`,
@@ -56,6 +63,8 @@ const en = {
   back: "Back",
   takeOver: "Take over",
   handBack: "Hand back",
+  closeTasks: "Close tasks and hand back",
+  closeFollowUp: "Close follow-up",
   collected: "What the bot collected",
   now: "now",
   reasons: {
@@ -73,12 +82,15 @@ const en = {
     action_unknown: "Check whether an action went through",
     outcome_not_delivered: "The customer missed a result",
     late_result: "The result came in",
+    trigger_failed: "The bot could not run a trigger",
+    office_closed: "The office has closed",
   },
   notes: {
     HUMAN_ACTIVE: "Handed over",
     BOT_ACTIVE: "Handed back",
     session_started: "New session",
     conversation_erased: "Conversation erased",
+    trigger: "Trigger from the shop",
     interrupted: "Reply interrupted",
     delivery_failed: "Delivery failed",
     delivery_unknown: "Not known whether this arrived",
@@ -110,6 +122,10 @@ const zh = {
   demoHint: "先提一个问题，趁回复还没说完再发一条。机器人会停下，并丢弃剩余的分段。",
   thingsToSay: "试着说",
   sampleCards: "发送卡片",
+  asServer: "模拟商店服务器",
+  signInAs: (name) => `以 ${name} 的身份登录`,
+  asGuest: "以访客身份对话",
+  sendNotice: "发送发货通知",
   restart: "新对话",
   state: "对话状态",
   mode: "模式",
@@ -121,12 +137,14 @@ const zh = {
   collecting: "询问中…",
   focused: "聚焦对象",
   noFocus: "尚未发送卡片",
+  sessionSlots: "会话槽位",
   openDesk: "去客服台接待",
   timeline: "时间线",
   noEvents: "每条回复的分段会先显示为待发送，再变为已送达或已丢弃。",
   planned: "待发送",
   delivered: "已送达",
   dropped: "已丢弃",
+  speaksFirst: "机器人主动发言",
   customer: "顾客",
   person: "人工",
   after: (seconds) => `${seconds} 秒后`,
@@ -135,6 +153,7 @@ const zh = {
   taken: "已接待",
   replyToTake: "等待中，回复即可接待",
   withBot: "机器人接待中",
+  followUp: "待跟进",
   withOperator: (name) => `${name}接待中`,
   find: "筛选，或按顾客 ID 打开",
   openById: (id) => `打开“${id}”`,
@@ -147,6 +166,8 @@ const zh = {
   back: "返回",
   takeOver: "接管",
   handBack: "交还机器人",
+  closeTasks: "结束任务并交还",
+  closeFollowUp: "结束跟进",
   collected: "机器人已收集的信息",
   now: "刚刚",
   reasons: {
@@ -163,6 +184,8 @@ const zh = {
     action_unknown: "请核实操作是否成功",
     outcome_not_delivered: "办理结果未送达顾客",
     late_result: "已收到结果",
+    trigger_failed: "机器人未能执行触发请求",
+    office_closed: "人工客服已下班",
     back_to_bot: "顾客要求返回机器人",
   },
   notes: {
@@ -170,6 +193,7 @@ const zh = {
     BOT_ACTIVE: "交还机器人",
     session_started: "新会话",
     conversation_erased: "对话已清除",
+    trigger: "商店的触发请求",
     interrupted: "回复被打断",
     delivery_failed: "发送失败",
     delivery_unknown: "无法确认是否送达",
@@ -189,7 +213,10 @@ export const words = { en, zh }[language];
 /** A reason that Segue did not set is the caller's own text. */
 export const reasonText = (reason) => (Object.hasOwn(words.reasons, reason) ? words.reasons[reason] : reason);
 
-export function noteFor({ type, mode, status, delivery, action, reason }) {
-  const name = mode ?? (status ? `${type}_${status}` : delivery === "unknown" ? "delivery_unknown" : type);
-  return [words.notes[name], action, reasonText(reason)].filter(Boolean).join(" · ");
+/** Why a call failed. An error with no status never reached the API. */
+export const problemText = ({ status, message }) => (status ? message : words.unreachable);
+
+export function noteFor({ type, mode, status, delivery, action, name, reason }) {
+  const kind = mode ?? (status ? `${type}_${status}` : delivery === "unknown" ? "delivery_unknown" : type);
+  return [words.notes[kind], action, name, reasonText(reason)].filter(Boolean).join(" · ");
 }

@@ -52,6 +52,7 @@ function workspace(session) {
       views[name].node.hidden = name !== shown;
       links[n].ariaCurrent = name === shown ? "page" : null;
     });
+    if (shown === "playground") views.playground.greet();
     views.desk.open(fragment().get("desk"));
   }
   addEventListener("hashchange", route);

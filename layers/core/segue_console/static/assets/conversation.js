@@ -1,6 +1,7 @@
 import { Chat } from "./chat.js";
 import { noteFor, widgetWords, words } from "./console-words.js";
 import { fill, h } from "./dom.js";
+import { modeButtons } from "./mode-buttons.js";
 import { BEFORE_ANY_MESSAGE, dialogueView, followState } from "./state.js";
 import { Stream } from "./stream.js";
 
@@ -9,40 +10,48 @@ export function conversation(client, sender_id) {
   const stream = new Stream(client, sender_id);
   const ownWords = { user: words.customer, welcome: words.unknown, noConversation: words.noConversation };
   const chat = new Chat(stream, { ...widgetWords, ...ownWords }, "human", noteFor);
-  const [status, problem, collected] = [h("small"), h("p.trouble", { role: "alert" }), h(".state", { tabindex: 0 })];
-  const button = h("button.button", { disabled: "", onclick: switchMode });
-
-  async function switchMode(click) {
-    // The second half of a double click would undo the first.
-    if (click.detail > 1) return;
-    const mode = chat.handover ? "BOT_ACTIVE" : "HUMAN_ACTIVE";
-    fill(problem);
-    try {
-      await client.call("POST", "mode", { sender_id, mode, reason: "desk" });
-      stream.sync();
-    } catch (error) {
-      fill(problem, error.status ? error.message : words.unreachable);
-    }
-  }
+  const [status, collected, buttons] = [h("small"), h(".state", { tabindex: 0 }), modeButtons(chat)];
+  // Only its row in the list says who has taken it without writing, and whether it is a follow-up.
+  let row, hasTasks, isRead;
 
   function draw() {
     const { handover } = chat;
-    const person = handover?.operator ? words.withOperator(handover.operator) : words.replyToTake;
-    fill(status, handover ? person : words.withBot);
-    fill(button, handover ? words.handBack : words.takeOver);
+    const operator = handover && (row?.operator ?? handover.operator);
+    const isFollowUp = !handover && row?.mode === "BOT_ACTIVE";
+    if (handover) fill(status, operator ? words.withOperator(operator) : words.replyToTake);
+    else fill(status, words.withBot, isFollowUp && ` · ${words.followUp}`);
+    if (!isRead) return;
+    buttons.offer({
+      takeOver: !operator,
+      handBack: handover,
+      closeTasks: handover && hasTasks,
+      closeFollowUp: isFollowUp,
+    });
   }
 
-  const showState = ({ dialogue }) => fill(collected, dialogueView(dialogue));
-  draw();
+  function showState({ dialogue }) {
+    hasTasks = dialogue.active_task || dialogue.paused_tasks.length;
+    fill(collected, dialogueView(dialogue));
+    draw();
+  }
+
+  function showRow(listed) {
+    row = listed;
+    draw();
+  }
+
   showState(BEFORE_ANY_MESSAGE);
   followState(stream, showState);
   stream.on("events", draw);
-  stream.on("read", () => (button.disabled = false));
+  stream.on("read", () => {
+    isRead = true;
+    draw();
+  });
   const back = h("a.link.back", { href: "#desk" }, words.back);
-  const header = h("header", {}, back, h("", {}, h("h2", {}, sender_id), status), button);
+  const header = h("header", {}, back, h("", {}, h("h2", {}, sender_id), status), buttons.node);
   const nodes = [
-    h("section.box.talk", {}, header, problem, chat.node),
+    h("section.box.talk", {}, header, buttons.problem, chat.node),
     h("aside.box.collected", {}, h("header", {}, h("h2", {}, words.collected)), collected),
   ];
-  return { chat, stream, nodes };
+  return { chat, stream, nodes, showRow };
 }

@@ -7,7 +7,10 @@ import { Queue } from "./queue.js";
 const KEPT = 20;
 
 export function desk(client, onWaiting) {
-  const queue = new Queue(client, onWaiting);
+  const queue = new Queue(client, (waiting) => {
+    onWaiting(waiting);
+    showRow();
+  });
   const work = h(".work");
   const blank = h(".box.blank", {}, icon("person"), h("h2", {}, words.choose), h("p", {}, words.chooseHint));
   const kept = new Map();
@@ -19,6 +22,8 @@ export function desk(client, onWaiting) {
     const all = [...drafts, ...[...kept].map(([sender, { chat }]) => [sender, chat.draft])];
     sessionStorage.drafts = JSON.stringify(all.filter(([, text]) => text));
   });
+
+  const showRow = () => current?.showRow(queue.find(current.stream.watched));
 
   function recall(sender) {
     const found = kept.get(sender) ?? conversation(client, sender);
@@ -34,6 +39,7 @@ export function desk(client, onWaiting) {
     current?.stream.start();
     fill(work, current?.nodes ?? blank);
     queue.select(sender);
+    showRow();
     if (drafts.has(sender)) current.chat.write(drafts.get(sender));
     drafts.delete(sender);
     // On a phone, the keyboard would cover what there is to read first.

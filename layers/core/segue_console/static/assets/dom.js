@@ -35,8 +35,10 @@ export function icon(name) {
   return svg;
 }
 
+export const link = (href, label = href) => h("a", { href, target: "_blank", rel: "noreferrer" }, label);
+
 /** Only http and https addresses become links, and they show where they lead. */
 export function linked(text) {
   const parts = text.split(/(https?:\/\/[!#-;=?-~]*[\w/=#-])/);
-  return parts.map((part, n) => (n % 2 ? h("a", { href: part, target: "_blank", rel: "noreferrer" }, part) : part));
+  return parts.map((part, n) => (n % 2 ? link(part) : part));
 }

@@ -22,9 +22,9 @@ export function inspector(stream, onState) {
   draw(BEFORE_ANY_MESSAGE);
   stream.on("events", (events) => timeline.add(events));
   stream.on("reset", () => timeline.clear());
-  followState(stream, (state) => {
+  followState(stream, (state, seq) => {
     draw(state);
-    timeline.plan(state);
+    timeline.plan(state, seq);
     onState(state);
   });
   return h(

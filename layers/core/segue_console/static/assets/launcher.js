@@ -26,8 +26,13 @@ export async function mount(options) {
     remembered(visible ? "open" : "closed");
     return chat;
   }
+  async function greet() {
+    const chat = await show(true);
+    chat.greet("greeting" in options);
+    return chat;
+  }
   async function open() {
-    (await show(true)).focus();
+    (await greet()).focus();
   }
   async function close() {
     if (!loading) return;
@@ -41,7 +46,8 @@ export async function mount(options) {
     (await show(true)).send(content);
   }
 
-  if (remembered()) show(remembered() === "open");
+  if (remembered() === "open") greet();
+  else if (remembered()) show(false);
   return { open, close, send };
 }
 

@@ -1,4 +1,4 @@
-import { h, icon, linked } from "./dom.js";
+import { h, icon, link, linked } from "./dom.js";
 
 const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
@@ -14,12 +14,19 @@ export function card({ type, id, title, attributes }, words) {
   return h(".card", {}, icon(type === "order" ? "box" : "tag"), heading, facts(attributes));
 }
 
-export function message({ role, content, object, attachments = [], operator, timestamp }, words) {
+function picture(src, words) {
+  const onerror = () => node.replaceWith(h("p.bubble", {}, link(src)));
+  const node = link(src, h("img", { onerror, alt: words.image, referrerpolicy: "no-referrer", src }));
+  return node;
+}
+
+export function message({ role, content, image, object, attachments = [], operator, timestamp }, words) {
   const time = new Date(timestamp ?? Date.now()).toLocaleString(words.locale);
   return h(
     `.message.${role}`,
     { title: time },
     h("small.speaker", {}, operator ?? words[role]),
+    /^https?:/i.test(image) && picture(image, words),
     object && card(object, words),
     [content, ...attachments.map(({ url }) => url)].map((text) => text && h("p.bubble", { dir: "auto" }, linked(text))),
   );

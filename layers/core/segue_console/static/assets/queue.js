@@ -15,8 +15,9 @@ export class Queue {
   #selected;
   #timer;
 
-  constructor(client, onWaiting) {
-    Object.assign(this, { client, onWaiting });
+  /** `onRead` gets the number that wait, after each read. */
+  constructor(client, onRead) {
+    Object.assign(this, { client, onRead });
     this.tabs = Object.keys(this.#groups).map((name) =>
       h("button", { value: name, onclick: () => this.#choose(name) }, words[name], h("span.count")),
     );
@@ -40,6 +41,10 @@ export class Queue {
     this.#draw();
   }
 
+  find(sender) {
+    return [...this.#groups.waiting, ...this.#groups.taken].find(({ sender_id }) => sender_id === sender);
+  }
+
   refresh = coalesced(async () => {
     clearTimeout(this.#timer);
     let all = [];
@@ -50,7 +55,7 @@ export class Queue {
         after = page.next;
       }
       this.#groups = { waiting: all.filter((row) => !row.operator), taken: all.filter((row) => row.operator) };
-      this.onWaiting(this.#groups.waiting.length);
+      this.onRead(this.#groups.waiting.length);
       fill(this.trouble);
       this.#draw();
     } catch {
@@ -84,12 +89,13 @@ export class Queue {
     const rows = new Map(conversations.map(({ sender_id: id }) => [id, this.#rows.get(id) ?? blankRow(id)]));
     for (const [id, row] of this.#rows) if (!rows.has(id)) row.remove();
     this.#rows = rows;
-    conversations.forEach(({ sender_id, since, reason, operator, unanswered }, n) => {
+    conversations.forEach(({ sender_id, since, reason, operator, mode, unanswered }, n) => {
       const row = rows.get(sender_id);
       row.ariaCurrent = sender_id === this.#selected;
       row.children[1].textContent = ago(since);
       const why = operator ? words.withOperator(operator) : reasonText(reason);
-      row.children[2].textContent = unanswered ? `${why} · ${words.unanswered(unanswered)}` : why;
+      const details = [mode === "BOT_ACTIVE" && words.followUp, why, unanswered && words.unanswered(unanswered)];
+      row.children[2].textContent = details.filter(Boolean).join(" · ");
       if (this.list.children[n] !== row) this.list.insertBefore(row, this.list.children[n] ?? null);
     });
   }

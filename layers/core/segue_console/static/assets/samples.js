@@ -2,6 +2,9 @@
 const order = (id, title) => ({ type: "order", id, title });
 const product = (id, title) => ({ type: "product", id, title });
 
+export const CUSTOMER = { id: "c-1001", name: "Kim" };
+export const NOTICE = { name: "order_shipped", slots: { order_number: "100245" } };
+
 export const SAMPLES = {
   en: {
     longAnswer: "How much is shipping?",

@@ -36,7 +36,7 @@ export function signOut(why = "") {
 }
 
 /** Asks with the credential itself, so a refusal means that the session is over. */
-async function ask({ credential }, method, name, fields) {
+export async function ask({ credential }, method, name, fields) {
   try {
     return await request(credential, method, name, fields);
   } catch (error) {
@@ -56,6 +56,6 @@ export function operatorClient(session) {
   });
 }
 
-export function customerClient(session, sender_id) {
-  return new Client(async () => ({ sender_id, ...(await ask(session, "POST", "tokens", { sender_id })) }));
+export function customerClient(session, sender_id, customer) {
+  return new Client(async () => ({ sender_id, ...(await ask(session, "POST", "tokens", { sender_id, customer })) }));
 }

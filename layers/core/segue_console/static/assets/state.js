@@ -6,29 +6,32 @@ import { card, facts } from "./message.js";
 
 export const BEFORE_ANY_MESSAGE = { mode: "BOT_ACTIVE", generation: 0, dialogue: { paused_tasks: [] }, planned: [] };
 
-/** Calls `listener` whenever the state has changed. */
+/** Calls `listener` whenever the state has changed, with it and the `seq` of an event that it is no older than. */
 export function followState(stream, listener) {
   let known;
   const read = coalesced(async () => {
-    if (!stream.seq) return;
+    const { seq } = stream;
+    if (!seq) return;
     // A failed read is made again after the stream's next one.
     const state = await stream.client.call("GET", "state", { sender_id: stream.watched }).catch(() => null);
     if (!state || JSON.stringify(state) === known) return;
     known = JSON.stringify(state);
-    listener(state);
+    listener(state, seq);
   });
   stream.on("events", read);
   // A reply with no segments changes the state and makes no event.
   stream.on("read", read);
 }
 
-export function dialogueView({ active_task, paused_tasks, active_system_flow, focused_object }) {
+export function dialogueView({ active_task, paused_tasks, active_system_flow, focused_object, session_slots }) {
   const asked = active_system_flow?.slot_name;
   const tasks = paused_tasks.map((paused) => task(paused, "paused")).reverse();
   if (active_task) tasks.unshift(task(active_task, "active", asked && { [asked]: words.collecting }));
+  const shared = slotList(session_slots ?? {});
   return [
     section(words.tasks, tasks.length ? h("ol.tasks", {}, tasks) : h("p.none", {}, words.noTask)),
     section(words.focused, focused_object ? card(focused_object, widgetWords) : h("p.none", {}, words.noFocus)),
+    shared && section(words.sessionSlots, h(".session-slots", {}, shared)),
   ];
 }
 
@@ -37,8 +40,10 @@ export const section = (title, ...content) => h("section", {}, h("h3", {}, title
 function task({ flow_id, step_id, slots }, status, open) {
   const heading = h("header", {}, h("code", {}, flow_id), h(`span.tag.${status}`, {}, words[status]));
   const step = step_id && h("small", {}, h("code", {}, step_id));
-  return h("li.task", {}, heading, step, facts(Object.fromEntries(flat({ ...slots, ...open }))));
+  return h("li.task", {}, heading, step, slotList({ ...slots, ...open }));
 }
+
+const slotList = (slots) => facts(Object.fromEntries(flat(slots)));
 
 /** Plain values first, then {order: {price: 5}} as order.price. */
 function flat(values, prefix = "") {

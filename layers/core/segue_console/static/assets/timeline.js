@@ -9,7 +9,8 @@ export class Timeline {
   #events = [];
   // By generation, then segment id. The log publishes no undelivered text, so this is its only source.
   #plans = new Map();
-  #sending = null;
+  // The segments that the newest state had still to send. Replies to triggers share a generation, and may share ids.
+  #sending = { planned: [] };
 
   constructor() {
     this.list = h("ol", { "data-empty": words.noEvents });
@@ -26,14 +27,20 @@ export class Timeline {
 
   clear() {
     this.#events = [];
+    this.#sending = { planned: [] };
     this.#plans.clear();
   }
 
-  plan({ generation, planned }) {
+  /** The state knows of all events up to `seq`. */
+  plan({ generation, planned }, seq) {
     const plan = this.#plans.get(generation) ?? new Map();
-    for (const segment of planned) plan.set(segment.segment_id, segment);
+    planned.forEach(({ segment_id: id, text }, n) => {
+      // The first segment's pause is known only from an earlier state of the same reply.
+      const pause = n ? planned[n - 1].delay_after : this.#sending.planned.includes(id) && plan.get(id)?.pause;
+      plan.set(id, { text: text || id, pause });
+    });
     this.#plans.set(generation, plan);
-    this.#sending = generation;
+    this.#sending = { generation, seq, planned: planned.map(({ segment_id }) => segment_id) };
     this.#draw();
   }
 
@@ -46,10 +53,13 @@ export class Timeline {
   }
 
   #rows(event, before) {
-    const { type, content, object, timestamp } = event;
-    const text = content || object?.title || object?.id;
+    const { type, content, object, image, timestamp } = event;
+    const text = content || object?.title || object?.id || image;
     const gap = before && `+${seconds(timestamp - before.timestamp)} s`;
-    if (type === "bot_message") return row("delivered", words.delivered, text, gap);
+    if (type === "bot_message") {
+      const opening = speaksFirst(event, before) && h("li.mark", {}, words.speaksFirst);
+      return [opening, row("delivered", words.delivered, text, gap)];
+    }
     if (type === "human_message") return row("by-person", words.person, text, gap);
     if (type === "user_message")
       return row("by-customer", words.customer, text, `${words.generation} ${event.generation}`);
@@ -62,17 +72,19 @@ export class Timeline {
 
   // The state and the events are read apart, so either may be the newer.
   #toCome() {
-    const last = this.#events.at(-1);
-    if (last?.type !== "bot_message" || last.generation !== this.#sending) return [];
-    const delivered = this.#events.filter(({ generation }) => generation === last.generation).map((e) => e.segment_id);
-    const segments = [...this.#plans.get(last.generation).values()];
-    return segments.map(({ segment_id, text }, n) => {
-      const pause = segments[n - 1]?.delay_after;
-      return (
-        !delivered.includes(segment_id) && row("planned", words.planned, text, pause && words.after(seconds(pause)))
-      );
-    });
+    const { generation, seq, planned } = this.#sending;
+    if (this.#events.at(-1)?.generation !== generation) return [];
+    const delivered = this.#events.filter((event) => event.seq > seq).map(({ segment_id }) => segment_id);
+    return planned
+      .filter((id) => !delivered.includes(id))
+      .map((id) => this.#plans.get(generation).get(id))
+      .map(({ text, pause }) => row("planned", words.planned, text, pause && words.after(seconds(pause))));
   }
+}
+
+/** A greeting and a nudge have no event of their own. */
+function speaksFirst({ request_id }, before) {
+  return before?.type === "session_started" || (before?.type === "bot_message" && before.request_id !== request_id);
 }
 
 function row(status, label, text, detail) {
