@@ -35,7 +35,7 @@ class Shop:
         api, path = self.stack.url, f"/{self.customer}"
         policy = (
             f"default-src 'none'; script-src {api}; connect-src 'self' {api} {api.replace('http', 'ws')}; "
-            "require-trusted-types-for 'script'"
+            f"img-src {self.peer.origin}; require-trusted-types-for 'script'"
         )
         html = f"""<!doctype html><html lang="{lang}"><meta name="viewport" content="width=device-width">
             <script src="{api}/widget.js" data-token-url="{path}/token" {attributes}></script><h1>Shop</h1>"""
@@ -49,11 +49,11 @@ class Shop:
         expect(self.page.locator(".chat.ready")).to_be_visible()
         return self.chat
 
-    def open_live(self):
+    def open_live(self, **page):
         """Returns after the read that follows the socket's opening, so that what comes next comes by push."""
         reads = count(1)
         with self.page.expect_request_finished(lambda request: "/v1/events" in request.url and next(reads) == 2):
-            return self.open()
+            return self.open(**page)
 
     def _token(self, _):
         self.tokens.append(self.stack.ok("POST", "/v1/tokens", {"sender_id": self.customer}))

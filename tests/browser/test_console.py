@@ -45,6 +45,40 @@ def test_the_timeline_shows_planned_segments_and_then_strikes_them_out(console, 
     expect(console.widget.bubbles).to_have_count(0)
 
 
+def test_the_timeline_tells_a_triggers_reply_from_the_one_before(console, peer):
+    page, customer = console.page, console.playground()
+    notice = says(("Shipped.", 30_000), "By air.")
+    peer.script["agent", customer] = lambda ask: notice if "trigger" in ask else says(("one", 700), "two")
+    console.widget.say("hi")
+    console.widget.shows("hi", "one", "two")
+    page.get_by_role("button", name="Send a shipping notice").click()
+    expect(page.locator("li.delivered p")).to_have_text(["one", "two", "Shipped."])
+    expect(page.locator("li.planned p")).to_have_text(["By air."])
+    expect(page.locator("li.trigger")).to_have_text("Trigger from the shop · order_shipped")
+    expect(page.locator(".generation")).to_have_text("1")
+    console.widget.say("wait")
+    expect(page.locator("li.dropped s")).to_have_text(["By air."])
+
+
+def test_the_playground_says_why_a_notice_was_refused(console, stack):
+    person_says(stack, console.playground(), "Hello")
+    console.page.get_by_role("button", name="Send a shipping notice").click()
+    expect(console.page.locator(".guide").get_by_role("alert")).to_contain_text("a person has this conversation")
+
+
+def test_the_demonstration_does_not_take_an_older_plan_for_its_answer(console, peer, stack):
+    page, customer = console.page, console.playground()
+    peer.script["agent", customer] = lambda _: says(("Hello.", 30_000), "Ask me anything.")
+    page.clock.install()
+    held = []
+    page.route("**/v1/messages", lambda route: held.append(route))
+    page.get_by_role("button", name="Watch an interruption").click()
+    stack.ok("POST", "/v1/triggers", {"sender_id": customer, "name": "chat_opened"})
+    expect(page.locator("li.planned p")).to_have_text(["Ask me anything."])
+    page.clock.run_for(1000)
+    expect(page.locator(".outbox .bubble")).to_have_text(["How much is shipping?"])
+
+
 def test_one_click_shows_an_interruption_in_the_language_of_the_bot(window, stack, peer):
     console = Console(window(locale="zh-CN"), stack)
     answers = {"How much is shipping?": says(("It is free.", 30_000), "Express is not."), "运费多少？": says("Sorry?")}
@@ -88,9 +122,25 @@ def test_an_operator_token_opens_only_the_desk_and_can_take_over(console, agent,
     console.talk.shows("hi", "one")
     console.talk.button("Take over").click()
     expect(console.talk.notes).to_have_text(["New session", "Reply interrupted", "Handed over · From the desk"])
+    expect(console.talk.root.locator("header small")).to_have_text("With Night shift")
+    expect(console.talk.root.locator("header").get_by_role("button")).to_have_text(["Hand back"])
     console.talk.say("Hello")
     console.talk.shows("hi", "one", "Hello")
     assert stack.events(user, "human_message")[0]["operator"] == "Night shift"
+
+
+def test_a_follow_up_can_be_closed(console, peer, stack, user):
+    peer.script["agent", user] = lambda _: 400
+    stack.ok("POST", "/v1/triggers", {"sender_id": user, "name": "shipped", "channel": "web"})
+    console.sign_in(stack.key)
+    row = console.rows.filter(has_text=user)
+    expect(row).to_contain_text("Follow-up · The bot could not run a trigger")
+    row.click()
+    console.talk.button("Close follow-up").click()
+    expect(console.talk.notes.last).to_have_text("Taken off the list · From the desk")
+    expect(row).to_have_count(0)
+    expect(console.talk.root.locator("header").get_by_role("button")).to_have_text(["Take over"])
+    assert stack.events(user, "mode_changed") == []
 
 
 def test_replies_not_yet_sent_outlast_a_token(console, stack, user):
@@ -175,16 +225,18 @@ def test_the_desk_pages_a_long_queue_and_keeps_drafts(console, stack):
     expect(console.talk.input).to_have_value("a draft")
 
 
-def test_the_desk_shows_the_tasks_that_the_bot_had_open(console, stack, user):
+def test_the_desk_shows_the_tasks_and_session_slots_that_the_bot_had(console, stack, user):
     dialogue = {
         "active_task": {"flow_id": "refund", "step_id": "ask", "slots": {"order": {"price": 0}, "sure": False}},
         "paused_tasks": [{"flow_id": name, "step_id": None, "slots": {}} for name in ("older", "newer")],
+        "session_slots": {"city": "Oslo"},
     }
     console.page.route("**/v1/state?*", lambda route: route.fulfill(json={"dialogue": dialogue}))
     person_says(stack, user, "hello")
     console.sign_in(stack.key, desk=user)
     expect(console.page.locator(".collected .task header code")).to_have_text(["refund", "newer", "older"])
-    expect(console.page.locator(".collected :is(dt, dd)")).to_have_text(["sure", "false", "order.price", "0"])
+    expect(console.page.locator(".task :is(dt, dd)")).to_have_text(["sure", "false", "order.price", "0"])
+    expect(console.page.locator(".collected .session-slots :is(dt, dd)")).to_have_text(["city", "Oslo"])
 
 
 def test_hostile_text_stays_text_in_the_widget_and_at_the_desk(window, stack, peer, user):

@@ -99,6 +99,17 @@ def test_the_page_sends_a_card_and_the_customer_picks_a_quick_reply(shop, agent,
         shop.page.evaluate("Segue.send('hello')")
 
 
+def test_quick_replies_go_when_the_bot_asks_something_else(shop, peer, stack, user):
+    question = {"segments": [{"text": "Refund it?", "options": ["Yes", "No"]}]}
+    peer.script["agent", user] = lambda ask: says("Tell us if it came.") if "trigger" in ask else question
+    chat = shop.open()
+    chat.say("hi")
+    expect(chat.button("Yes")).to_be_visible()
+    stack.ok("POST", "/v1/triggers", {"sender_id": user, "name": "survey"})
+    chat.shows("hi", "Refund it?", "Tell us if it came.")
+    expect(chat.button("Yes")).to_be_hidden()
+
+
 def test_it_works_by_keyboard_and_marks_news_while_closed(shop, stack, user):
     page = shop.page
     shop.visit()

@@ -46,6 +46,33 @@ def test_a_reply_is_paced_pushed_interrupted_and_reported(stack, peer, user):
     eventually(lambda: all_reported(stack, peer, user))
 
 
+def test_a_trigger_is_paced_reported_and_counted_once(stack, peer, user):
+    peer.script["agent", user] = lambda ask: says(("Shipped:", 700), ask["trigger"]["slots"]["order"])
+    trigger = {"sender_id": user, "name": "shipped", "slots": {"order": "245"}, "channel": "sms", "trigger_id": "t1"}
+    assert [stack.ok("POST", "/v1/triggers", trigger)["duplicate"] for _ in range(2)] == [False, True]
+    eventually(lambda: stack.heard(user) == ["Shipped:", "245"])
+    _, asked, first, second = stack.events(user)
+    assert (asked["type"], asked["name"]) == ("trigger", "shipped")
+    assert second["timestamp"] - first["timestamp"] >= 700
+    assert [body["text"] for body in peer.bodies("channel", user)] == ["Shipped:", "245"]
+    eventually(lambda: all_reported(stack, peer, user))
+
+
+def test_a_trigger_waits_through_a_handover_and_is_said_after_the_hand_back(stack, peer, user):
+    peer.script["agent", user] = lambda ask: says("Shipped.") if "trigger" in ask else says(("a", 30_000), "never")
+    trigger = {"sender_id": user, "name": "shipped"}
+    stack.say(user, "hi")
+    eventually(lambda: stack.heard(user))
+    stack.ok("POST", "/v1/triggers", trigger)
+    stack.ok("POST", "/v1/mode", {"sender_id": user, "mode": "HUMAN_ACTIVE"})
+    assert stack.call("POST", "/v1/triggers", trigger)[0] == 409
+    stack.ok("POST", "/v1/mode", {"sender_id": user, "mode": "BOT_ACTIVE"})
+    eventually(lambda: stack.heard(user) == ["a", "Shipped."])
+    story = [event.get("mode", event["type"]) for event in stack.events(user)]
+    assert story[-5:] == ["trigger", "interrupted", "HUMAN_ACTIVE", "BOT_ACTIVE", "bot_message"]
+    eventually(lambda: all_reported(stack, peer, user))
+
+
 def test_a_socket_without_a_token_is_refused(stack):
     with pytest.raises(InvalidStatus):
         connect(stack.url.replace("http", "ws") + "/live?token=wrong", proxy=None)
