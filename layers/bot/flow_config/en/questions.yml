@@ -4,60 +4,31 @@ flows:
   complaint:
     name: Make a complaint
     description: Complain about the shop or its service
-    examples:
-      - I want to make a complaint
-      - I have a complaint
-      - this is unacceptable
-      - your service is terrible
-      - I was charged twice
+    examples: [I want to make a complaint, I have a complaint, this is unacceptable, your service is terrible, I was charged twice]
     steps:
-      - {id: start, type: start, next: answer}
-      - id: answer
-        type: action
-        action: action_response
-        args:
-          text: |
-            I'm sorry about that.
-
-            I'm passing you to our support team, who can put it right. They will reply here.
-        next: hand_over
-      - {id: hand_over, type: action, action: action_handoff, next: end}
-      - {id: end, type: end}
+      - {type: action, action: action_response, args: {text: I'm sorry about that.}}
+      - {type: action, action: action_response, args: {text: "I'm passing you to our support team, who can put it right. They will reply here."}}
+      - {type: action, action: action_handoff}
 
   help:
     name: Help
     description: What this assistant can do
-    examples:
-      - what can you do
-      - I need help
-      - can you help me
-      - I have a question
-      - who are you
-      - are you a bot
-      - show me the menu
+    examples: [what can you do, I need help, can you help me, I have a question, who are you, are you a bot, show me the menu]
     steps:
-      - {id: start, type: start, next: answer}
-      - id: answer
-        type: action
+      - type: action
         action: action_response
         args:
           text: |
             I'm the shop's automated assistant.
 
-            I can check an order, track a delivery, arrange a refund and answer questions about our products.
+            I can check an order, track a delivery or change its day, arrange a refund and answer questions about our products.
           options: [Order status, Track a delivery, Refund, Talk to a person]
-        next: end
-      - {id: end, type: end}
 
   # A flow named system_<phrase> replaces a built-in phrase. `context.busy` is true in the middle of a task.
   system_greeting:
     steps:
-      - id: start
-        type: start
-        next:
-          - {if: context.busy, then: brief}
-          - {else: welcome}
-      - {id: brief, type: action, action: action_response, args: {text: Hello!}, next: end}
+      - {type: start, next: [{if: not context.busy, then: welcome}]}
+      - {type: action, action: action_response, args: {text: Hello!}, next: end}
       - id: welcome
         type: action
         action: action_response
@@ -68,14 +39,4 @@ flows:
             I can check an order, track a delivery or arrange a refund.
 
             What can I do for you?
-          options: [Order status, Track a delivery, Refund, Talk to a person]
-        next: end
-      - {id: end, type: end}
-
-  system_chat_opened:
-    steps:
-      - type: action
-        action: action_response
-        args:
-          text: "Hi{% if customer.name %} {{ customer.name }}{% endif %}! How can I help?"
           options: [Order status, Track a delivery, Refund, Talk to a person]

@@ -97,12 +97,13 @@ tests:
   - name: cards save typing
     steps:
       - card: {type: order, id: 100245}
-        options: [Order status, Track a delivery, Refund]
+        options: [Order status, Track a delivery, Refund, Change the delivery day]
       - user: Track a delivery
         bot: local depot
       - card: {type: product, id: P-318}
         user: is this in stock
         bot: [down jacket, $149]
+        object: {type: product, id: P-318}
 
   - name: an answer that was cut short goes on after "ok"
     steps:
