@@ -1,14 +1,15 @@
 import { problemText, words } from "./console-words.js";
 import { fill, h } from "./dom.js";
 
-// The list shows a change this much later, at most, and some buttons go only then.
+// Some buttons go only when the list shows the change. Until then a pressed button stays disabled.
 const LIST_LAG_MS = 3000;
 // What each button sends to POST /v1/mode, by the name of its words.
 const REQUESTS = {
+  // First, so that the buttons to its right do not move when it goes.
+  takeOver: { mode: "HUMAN_ACTIVE" },
   closeFollowUp: { mode: "BOT_ACTIVE" },
   closeTasks: { mode: "BOT_ACTIVE", close_tasks: true },
   handBack: { mode: "BOT_ACTIVE" },
-  takeOver: { mode: "HUMAN_ACTIVE" },
 };
 
 /** The desk's buttons that pass a conversation between the bot and people. `offer` takes {name: isOffered}. */

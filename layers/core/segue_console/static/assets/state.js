@@ -6,7 +6,7 @@ import { card, facts } from "./message.js";
 
 export const BEFORE_ANY_MESSAGE = { mode: "BOT_ACTIVE", generation: 0, dialogue: { paused_tasks: [] }, planned: [] };
 
-/** Calls `listener` whenever the state has changed, with it and the `seq` of an event that it is no older than. */
+/** Calls `listener(state, seq)` whenever the state has changed. The state knows of all events up to `seq`. */
 export function followState(stream, listener) {
   let known;
   const read = coalesced(async () => {

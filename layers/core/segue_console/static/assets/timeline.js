@@ -31,7 +31,6 @@ export class Timeline {
     this.#plans.clear();
   }
 
-  /** The state knows of all events up to `seq`. */
   plan({ generation, planned }, seq) {
     const plan = this.#plans.get(generation) ?? new Map();
     planned.forEach(({ segment_id: id, text }, n) => {
