@@ -18,7 +18,7 @@ export function playground(session, operator) {
     const widget = panel(customerClient(session, sender, signedInCustomer()), widgetWords, widgetWords.title, button);
     const watcher = new Stream(operator, sender);
     chat = widget.chat;
-    const tips = guide(chat, shopServer(session, sender, restart));
+    const tips = guide(chat, shopServer(session, sender, chat, restart));
     fill(node, tips.node, widget.node, inspector(watcher, tips.onState));
     streams = [widget.stream, watcher];
     streams.forEach((stream) => stream.start());

@@ -7,7 +7,7 @@ import { section } from "./state.js";
 export const signedInCustomer = () => (sessionStorage.asCustomer ? CUSTOMER : undefined);
 
 /** What only a shop's server may do, with the API key: say who the customer is, and have the bot speak first. */
-export function shopServer(session, sender_id, restart) {
+export function shopServer(session, sender_id, chat, restart) {
   const problem = h("p.problem", { role: "alert" });
 
   function switchCustomer() {
@@ -19,6 +19,7 @@ export function shopServer(session, sender_id, restart) {
     fill(problem);
     try {
       await ask(session, "POST", "triggers", { ...NOTICE, sender_id, channel: "web" });
+      chat.node.scrollIntoView({ block: "nearest" });
     } catch (error) {
       fill(problem, problemText(error));
     }
