@@ -42,6 +42,14 @@ def test_the_list_is_paged_longest_waiting_first(dynamodb, table):
     assert second.next is None
 
 
+def test_a_conversation_that_was_taken_and_not_answered_still_counts_as_waiting(dynamodb, table):
+    handover_list = DynamoHandoverList(dynamodb, table)
+    for since, only_assigned in [(5, False), (7, True)]:
+        row = Handover(since=since, reason="api", active_at=since, operator="desk-1", only_assigned=only_assigned)
+        handover_list.update(str(since), Control(seq=10, handover=row))
+    assert handover_list.waiting_since() == 7
+
+
 def test_frames_reach_live_connections_as_their_tokens_allow(dynamodb, table, monkeypatch):
     gateway = boto3.client("apigatewaymanagementapi", endpoint_url="http://127.0.0.1:1")
     sockets, now = Sockets(dynamodb, table, lambda: gateway), time.time()

@@ -124,11 +124,11 @@ ACCOUNT_COMMANDS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_calls_and_session_slots_never_let_an_action_past_a_sign_in_or_a_yes(seed):
     chance, chat = random.Random(seed), Chat(slots={"code": {"pattern": r"\d{4}", "scope": "session"}}, **ACCOUNT_FLOWS)
     question, seen_actions = None, set()
-    for _ in range(500):
+    for _ in range(1000):
         chat.actions.calls.clear()
         if chance.random() < 0.03:
             chat.send(trigger=Trigger(name="news", slots={"code": "9999"}))

@@ -31,7 +31,7 @@ class DynamoHandoverList:
                 sender_id=sender_id,
                 mode=control.who_has_it,
                 last_activity_at=max(control.active_at, handover.since),
-                **handover.model_dump(include={"since", "reason", "operator", "unanswered"}),
+                **handover.model_dump(include={"since", "reason", "operator", "only_assigned", "unanswered"}),
             )
             item |= {"listed": {"S": "yes"}, "place": {"S": f"{row.since:015}-{name}"}}
             item["row"] = {"S": row.model_dump_json()}
@@ -66,7 +66,7 @@ class DynamoHandoverList:
         query = PageQuery()
         while True:
             page = self.page(query)
-            since = next((row.since for row in page.conversations if row.operator is None), None)
+            since = next((row.since for row in page.conversations if row.operator is None or row.only_assigned), None)
             if since is not None or page.next is None:
                 return since
             query = PageQuery(after=page.next, limit=MAX_PAGE_ROWS)

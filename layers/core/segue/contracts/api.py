@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
-from segue.contracts.base import Bounded, Id, Json, Model, Stored, Text
+from segue.contracts.base import SPARSE, Bounded, Id, Json, Model, Stored, Text
 from segue.contracts.channel import DEFAULT_CHANNEL
 from segue.contracts.dialogue import Session, Turn
 from segue.contracts.errors import Forbidden
@@ -193,6 +193,8 @@ class WaitingConversation(Stored):
     since: int
     reason: str
     operator: str | None
+    # True if `operator` has taken it, and nobody has written yet.
+    only_assigned: Annotated[bool, SPARSE] = False
     # BOT_ACTIVE for a follow-up: the bot has the conversation, and a person should look at it.
     mode: Literal["HUMAN_ACTIVE", "BOT_ACTIVE"] = "HUMAN_ACTIVE"
     # The customer's messages that wait for a person.
