@@ -50,7 +50,7 @@ flows:
 IN_SHANGHAI = {"flow_config/delivery.yml": DELIVERY, "bot.yml": "timezone: Asia/Shanghai"}
 SHOP = """\
 slots:
-  nickname: {scope: session}
+  nickname: {scope: session, pattern: '[A-Z][a-z]+'}
 flows:
   system_chat_opened:
     steps: [{type: action, action: action_response, args: {text: "Welcome, {{ customer.name or 'guest' }}."}}]

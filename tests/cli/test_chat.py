@@ -12,7 +12,8 @@ from prompt_toolkit.output import DummyOutput
 from segue.contracts.clock import SystemClock
 from segue_cli.bot.loading import load_bot
 from segue_cli.in_memory import terminal
-from tests.cli.bots import ACTIONS, IN_SHANGHAI, command, edited, run, write_bot
+from segue_cli.in_memory.clocks import SkippingClock
+from tests.cli.bots import ACTIONS, IN_SHANGHAI, SPEAKS_FIRST, command, edited, run, write_bot
 
 
 def lines(*texts, sender="c", **fields):
@@ -110,6 +111,56 @@ def test_piped_lines_give_a_transcript(tmp_path):
     assert [text for text in [*shown, "The bot has the conversation again"] if text not in out] == []
     assert (status, "\x1b" in out, "unread" in out) == (0, False, False)
     assert "Did you mean `/state`?" in err
+
+
+def test_a_line_with_a_name_is_a_trigger(tmp_path):
+    bodies = [
+        {"name": "chat_opened"},
+        {"name": "shipped", "slots": {"parcel": 7}},
+        {"name": "shiped"},
+        {"text": "talk to a person"},
+        {"name": "shipped"},
+        {"sender_id": "d", "text": "when are you open"},
+    ]
+    stdin = "".join(json.dumps({"sender_id": "c"} | body) + "\n" for body in bodies)
+    _, (greeted, shipped, unknown, _, refused, other), _ = chat(tmp_path, stdin, SPEAKS_FIRST)
+    assert (said(greeted), said(shipped)) == (["Welcome, guest."], ["Parcel 7 has left.", "Enjoy."])
+    assert shipped["segments"][-1]["object"]["attributes"] == {"kilos": 2}
+    assert [answer["error"]["code"] for answer in (unknown, refused)] == ["not_found", "conflict"]
+    assert said(other) == ["A.", "B.", "C."]
+
+
+def test_commands_sign_in_trigger_and_close_tasks(tmp_path):
+    typed = ['/customer {"name": "Ann Lee"}', "/restart", '/trigger shipped {"parcel": "P  7"}', "I want a refund"]
+    typed += ["/operator Done", "/trigger hours", "/bot close", "/state", "/trigger shiped", "/customer Ann"]
+    _, out, err = run("chat", "--bot", write_bot(tmp_path, SPEAKS_FIRST), stdin="\n".join(typed))
+    shown = ["Welcome, Ann Lee.", "[image https://shop.example/van.png]", "[parcel P  7] Boots", '"active_task": null']
+    faults = ["refused while a person has the conversation", "Did you mean `shipped`?", "Write a JSON object"]
+    assert [text for text in shown if text not in out] + [text for text in faults if text not in err] == []
+
+
+def test_a_request_that_is_left_for_the_morning_gets_a_note(tmp_path):
+    bot = write_bot(tmp_path, {"bot.yml": "office_hours: {mon-fri: 09:00-18:00}"})
+    _, out, _ = run("chat", "--now", "2030-01-02T23:00", "--bot", bot, stdin="talk to a person")
+    assert "Listed for a person to follow up when the office opens" in out
+
+
+def test_the_terminal_greets_and_nudges(tmp_path, monkeypatch, segue):
+    bot = load_bot(write_bot(tmp_path, SPEAKS_FIRST))
+    clock, shown = SkippingClock(None), []
+    keys = {"bot> Welcome, guest.": "I want a refund\r", "bot> Still there?": "/quit\r"}
+
+    with create_pipe_input() as keyboard, create_app_session(keyboard, DummyOutput()):
+
+        def show(line):
+            shown.append("".join(text for _, text in line))
+            keyboard.send_text(keys.get(shown[-1], ""))
+            if shown[-1] == "bot> Which order?":
+                clock.sleep(3 * 60_000)
+
+        monkeypatch.setattr(terminal, "print_formatted_text", show)
+        terminal.chat_in_terminal(bot, clock)
+    assert (shown[1], shown[-3:-1]) == ("bot> Welcome, guest.", ["bot> Which order?", "bot> Still there?"])
 
 
 def test_typing_in_the_terminal_interrupts_a_reply(tmp_path, monkeypatch, segue):

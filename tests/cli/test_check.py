@@ -161,7 +161,7 @@ def test_a_bot_may_copy_every_built_in_phrase(segue, language):
         f"system_{name}": {"steps": [start, say | {"args": args}, end]} for name, args in built_in["phrases"].items()
     }
     files = {"flow_config/phrases.yml": json.dumps({"flows": flows | built_in["flows"]}, ensure_ascii=False)}
-    assert segue("check", files=files)[1].endswith(" flows: 0 errors, 0 warnings.\n")
+    assert segue("check", files=files | {"bot.yml": "idle_minutes: 2"})[1].endswith(" flows: 0 errors, 0 warnings.\n")
 
 
 def test_a_loop_through_a_question_is_sound(segue):

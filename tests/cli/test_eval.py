@@ -56,6 +56,17 @@ def test_an_example_is_tried_on_a_bot_that_does_not_have_it(segue):
     assert "1 refund the zip broke" in " ".join(output.split())
 
 
+def test_a_guarded_flow_is_found_and_is_not_confused_with_its_twin(segue):
+    flows = """
+    flows:
+      member: {if: customer.id, examples: [show my points, list my points], steps: [{type: end}]}
+      guest: {if: not customer.id, examples: [list my points, show my points], steps: [{type: end}]}
+    """
+    files = {"flow_config/twins.yml": flows, "m.csv": "text,flow\nshow my points,member\nshow my points,guest\n"}
+    assert "2 100.0%  start the right flow" in segue("eval", "m.csv", files=files)[1]
+    assert "meant member, " not in segue("eval")[1]
+
+
 def test_the_accuracy_benchmark_scores_flows_and_articles(tmp_path, capsys, monkeypatch):
     files = {
         "train.csv": "text,label\nI want a refund,refund\nwhen are you open,opening_hours\n",

@@ -6,7 +6,7 @@ from segue.bot.knowledge.articles import Article
 from segue.bot.understanding.matcher import Matcher
 from segue_cli.bot.loading import load_bot
 from segue_cli.in_memory.explanation import PROBLEMS, Explainer
-from tests.cli.bots import IN_SHANGHAI, run, write_bot
+from tests.cli.bots import IN_SHANGHAI, SPEAKS_FIRST, run, write_bot
 from tests.cli.test_chat import chat, lines
 
 FIRST, SECOND = (Article(path, "Title", None, "Text.") for path in ("a.md", "en/b.md"))
@@ -61,6 +61,14 @@ def test_every_command_and_problem_can_be_explained(tmp_path):
     explainer = explained(tmp_path, *EVERY_COMMAND)
     assert len(json.loads(json.dumps(explainer.as_json()))["understood"]["commands"]) == len(EVERY_COMMAND)
     assert explainer.in_words().count("\n") == len(EVERY_COMMAND) + 1
+
+
+def test_a_flow_that_its_guard_closed_is_named(tmp_path):
+    stdin = lines("show my loyalty points") + lines("show my loyalty points", customer={"level": 2})
+    guest, member = (answer["understood"]["candidates"][0] for answer in chat(tmp_path, stdin, SPEAKS_FIRST)[1])
+    assert (guest["flow_id"], guest["closed"], "closed" in member) == ("points", True, False)
+    _, out, _ = run("chat", "--bot", tmp_path, stdin="show my loyalty points\n/why")
+    assert "It asks for the flow `points`, which is closed because its `if` does not hold." in out
 
 
 def test_why_explains_the_last_message(tmp_path):

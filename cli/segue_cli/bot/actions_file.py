@@ -1,12 +1,15 @@
 """What a bot's actions.py defines, read from its syntax: its code is not run and its imports need not be installed."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from segue_cli.bot.problems import Unreadable
 from segue_cli.bot.yaml_file import Place
+
+_WRITING = re.compile(r"(segue\.)?action(\((read_only=False)?\))?")
 
 
 @dataclass
@@ -15,9 +18,11 @@ class ActionsFile:
     names: set[str] = field(default_factory=set)
     undecorated: dict[str, Place] = field(default_factory=dict)
     read_only: set[str] = field(default_factory=set)
+    # Those with a plain `@action`. An imported action may write too, but that cannot be seen here.
+    writing: set[str] = field(default_factory=set)
     # After `from x import *` any name may be an action.
     imports_all: bool = False
-    # Its strings and keyword names, among which are the slots that its actions return.
+    # Its strings, keyword names and fields, among which are the slots that its actions return.
     words: set[str] = field(default_factory=set)
 
 
@@ -38,6 +43,8 @@ def read_actions(folder: Path) -> ActionsFile:
                 found.undecorated[node.name] = Place(file, node.lineno)
             elif any(ast.unparse(decorator).endswith("(read_only=True)") for decorator in node.decorator_list):
                 found.read_only.add(node.name)
+            elif any(_WRITING.fullmatch(ast.unparse(decorator)) for decorator in node.decorator_list):
+                found.writing.add(node.name)
         elif isinstance(node, ast.alias):
             found.names.add(node.asname or node.name)
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
@@ -55,6 +62,8 @@ def _words(module: ast.Module) -> Iterator[str]:
             yield node.value
         elif isinstance(node, ast.keyword) and node.arg:
             yield node.arg
+        elif isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
+            yield node.target.id
 
 
 def _top_level(module: ast.Module) -> Iterator[ast.AST]:

@@ -76,6 +76,9 @@ class FlowFiles:
             for index, step in enumerate(flow.steps):
                 if isinstance(step, ActionStep) and isinstance(step.args, dict):
                     step.args = self._arguments(step, place.at("steps", index, "args"))
+                elif isinstance(step, CollectStep):
+                    _type_card(step.response)
+                    _type_card(step.validation.failure_response if step.validation else None)
                 elif isinstance(step, SetStep):
                     step.slots = typed(step.slots)
             self.config.flows[name] = flow
@@ -87,6 +90,7 @@ class FlowFiles:
             self.problems.append(place.warning("a `prompt` is never run, so this step says nothing", "Add a `text`."))
             return {"text": ""}
         response = self._validate(Response, place)
+        _type_card(response)
         return response.model_dump(exclude_none=True) if response else {}
 
     def _validate(self, model: type[M], place: Place) -> M | None:
@@ -95,6 +99,11 @@ class FlowFiles:
         except Unreadable as error:
             self.problems += error.problems
             return None
+
+
+def _type_card(response: Response | None) -> None:
+    if response and response.object:
+        response.object.attributes = typed(response.object.attributes)
 
 
 def main_language(texts: list[str]) -> Language | None:

@@ -10,9 +10,8 @@ from segue_cli.bot.checks import check_flows
 from segue_cli.bot.flow_files import FlowFiles
 from segue_cli.bot.folder import FLOWS, KNOWLEDGE, LANGUAGES, Bot
 from segue_cli.bot.problems import Problem, Unreadable, count
-from segue_cli.bot.timezones import check_timezone
-from segue_cli.bot.validation import validate
-from segue_cli.bot.yaml_file import Place, read_yaml, yaml_files
+from segue_cli.bot.settings_file import check_settings, read_settings
+from segue_cli.bot.yaml_file import Place, yaml_files
 from segue_cli.errors import CommandError
 
 MAX_ERRORS = 100
@@ -37,9 +36,9 @@ def examine_bot(folder: Path, language: Language | None, needs_flows: bool) -> t
     folder = folder.resolve()
     problems: list[Problem] = []
     try:
-        settings = _read_settings(folder)
+        settings, settings_place = read_settings(folder)
     except Unreadable as error:
-        settings = Settings()
+        settings, settings_place = Settings(), None
         problems += error.problems
 
     files = FlowFiles()
@@ -54,6 +53,8 @@ def examine_bot(folder: Path, language: Language | None, needs_flows: bool) -> t
     problems += [*files.problems, *articles.problems, *_unread_files(folder)]
     if files.complete:
         problems += _up_to_limit(check_flows(files, folder))
+        if settings_place:
+            problems += check_settings(settings, settings_place, files, flows_answer=needs_flows and bool(files.flows))
         if needs_flows and not files.flows and not articles.has_files:
             problems.append(_no_flows(folder))
     return Bot(folder, settings, files.config, articles.documents), sorted(set(problems))
@@ -84,19 +85,6 @@ def _up_to_limit(problems: Iterator[Problem]) -> Iterator[Problem]:
                 "checking stopped here", "Fix these errors and run it again."
             )
             return
-
-
-def _read_settings(folder: Path) -> Settings:
-    files = [file for file in yaml_files(folder) if file.stem.lower() == "bot"]
-    if len(files) > 1:
-        raise Unreadable(Place(files[0], 1).error(f"{files[1].name} holds settings too", "Keep only one of them."))
-    if not files:
-        return Settings()
-    document = read_yaml(files[0])
-    settings = validate(Settings, document)
-    if "timezone" in settings.model_fields_set:
-        check_timezone(settings.timezone, document.at("timezone"))
-    return settings
 
 
 def _unread_files(folder: Path) -> Iterator[Problem]:

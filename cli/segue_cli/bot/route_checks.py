@@ -1,51 +1,58 @@
 """Checks the ways through a flow: every step can be reached, leads somewhere, and cannot go round for ever."""
 
-from collections.abc import Callable, Iterator
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Iterator
 from itertools import chain
 
 from segue.bot.flows.catalog import LISTEN
-from segue.bot.grammar import ActionStep, CollectStep, EndStep, Flow, LinkStep, StartStep, Step
-from segue.bot.steps import first_step_id, in_order
+from segue.bot.grammar import ActionStep, CallStep, CollectStep, EndStep, Flow, LinkStep, StartStep, Step
+from segue.bot.steps import END
 from segue_cli.bot.flow_files import FlowFiles
+from segue_cli.bot.flow_map import FlowMap, loop_in, targets
 from segue_cli.bot.problems import Problem, suggest
 from segue_cli.bot.yaml_file import Place
 
 
-def check_routes(files: FlowFiles) -> Iterator[Problem]:
+def check_routes(files: FlowFiles, flow_map: FlowMap) -> Iterator[Problem]:
+    # For each flow, those that it can link to before any question; and the flows that can end before any.
     silent_links: dict[str, list[str]] = {}
-    for flow_id, written in files.config.flows.items():
-        flow, place = written.evolve(steps=in_order(written)), files.flows[flow_id]
+    end_silently: set[str] = set()
+
+    def asks(step: Step) -> bool:
+        if isinstance(step, CallStep):
+            return step.flow not in end_silently
+        return isinstance(step, CollectStep) or (isinstance(step, ActionStep) and step.action == LISTEN)
+
+    for flow_id in flow_map.called_first():
+        flow, steps, place = flow_map.flows[flow_id], flow_map.steps[flow_id], files.flows[flow_id]
         sound = True
-        for problem in chain(_check_ids(flow, place), _check_exits(flow, place)):
+        for problem in chain(_check_ids(flow, place), _check_exits(flow, steps, place)):
             sound &= problem.severity != "error"
             yield problem
         # One misspelt id would make every step after it unreachable.
-        if sound:
-            yield from _check_reach(flow, place)
-            yield from _check_loops(flow, place)
-            silent = _reached(flow, stop=_asks).values()
-            silent_links[flow_id] = [step.flow for step in silent if isinstance(step, LinkStep)]
-    if loop := _loop_in(silent_links):
+        if not sound:
+            continue
+        yield from _check_reach(flow, flow_map.reached(flow_id, stop=lambda _: False), place)
+        yield from _check_loops(steps, {step.id: targets(step) for step in steps if not asks(step)}, place)
+        silent = flow_map.reached(flow_id, stop=asks).values()
+        links = [step.flow for step in silent if isinstance(step, LinkStep)]
+        links += [link for step in silent if isinstance(step, CallStep) for link in silent_links.get(step.flow, [])]
+        silent_links[flow_id] = list(dict.fromkeys(links))
+        if any(_may_end(step) and not asks(step) for step in silent):
+            end_silently.add(flow_id)
+    if loop := loop_in(silent_links):
         message = f"flows link in a loop with no question: {' -> '.join(loop)}"
         yield files.flows[loop[0]].error(message, "Add a collect step, or end one of them without a link.")
 
 
-def _targets(step: Step) -> list[str]:
-    if isinstance(step, EndStep | LinkStep):
-        return []
-    return [branch.then for branch in step.branches]
-
-
-def _asks(step: Step) -> bool:
-    return isinstance(step, CollectStep) or (isinstance(step, ActionStep) and step.action == LISTEN)
+def _may_end(step: Step) -> bool:
+    return not isinstance(step, LinkStep) and all(branch.condition for branch in step.branches)
 
 
 def _check_ids(flow: Flow, place: Place) -> Iterator[Problem]:
     lines: dict[str, int] = {}
     for index, step in enumerate(flow.steps):
         here = place.at("steps", index, "id")
-        if step.id in lines:
+        if step.id and step.id in lines:
             yield here.error(f"step `{step.id}` is already defined on line {lines[step.id]}", "Rename one of them.")
         lines.setdefault(step.id, here.line)
     starts = [index for index, step in enumerate(flow.steps) if isinstance(step, StartStep)]
@@ -55,20 +62,27 @@ def _check_ids(flow: Flow, place: Place) -> Iterator[Problem]:
         yield place.at("steps", index).error("the flow has a start step already", "Keep only one.")
 
 
-def _check_exits(flow: Flow, place: Place) -> Iterator[Problem]:
-    ids = dict.fromkeys(step.id for step in flow.steps)
-    for index, step in enumerate(flow.steps):
+def _check_exits(flow: Flow, steps: list[Step], place: Place) -> Iterator[Problem]:
+    ids = dict.fromkeys(step.id for step in steps)
+    in_full = all(step.id for step in flow.steps) and any(step.type == "start" and step.next for step in flow.steps)
+    for index, (written, step) in enumerate(zip(flow.steps, steps, strict=False)):
         here = place.at("steps", index, "next")
         if isinstance(step, EndStep | LinkStep):
-            if step.next:
+            if written.next:
                 yield here.warning(f"nothing follows a step of type `{step.type}`", "Remove its `next`.")
             continue
+        if in_full and not step.next:
+            yield here.warning(f"step `{step.id}` has no `next`, so the flow ends there", "Name the step after it.")
         if isinstance(here.value, list):
             yield from _check_branches(here)
-        for number, target in enumerate(_targets(step)):
+        if len(step.branches) > len(written.branches) > 0 and len(set(targets(step))) == 1:
+            message = f"if no condition holds, the flow goes on to the step below, which is `{targets(step)[0]}` too"
+            yield here.warning(message, "Add a branch such as `else: end`.")
+        for number, target in enumerate(targets(written)):
             if target not in ids:
-                written = here if isinstance(step.next, str) else here.at(number, _target_key(here.at(number)))
-                yield written.error(f"unknown step `{target}`", suggest(target, ids))
+                named = here if isinstance(written.next, str) else here.at(number, _target_key(here.at(number)))
+                remedy = "Give that `id` to a step of this flow. To go to another flow, use a `link` or `call` step."
+                yield named.error(f"unknown step `{target}`", suggest(target, [*ids, END], remedy))
 
 
 def _target_key(branch: Place) -> str:
@@ -86,37 +100,23 @@ def _check_branches(place: Place) -> Iterator[Problem]:
             yield branch.error("the branches after this `else` are never taken", "Move it to the end.")
 
 
-def _reached(flow: Flow, stop: Callable[[Step], bool]) -> dict[str, Step]:
-    steps = {step.id: step for step in flow.steps}
-    waiting = [first_step_id(flow.steps)]
-    reached: dict[str, Step] = {}
-    while waiting:
-        if (step := steps[waiting.pop()]).id not in reached:
-            reached[step.id] = step
-            waiting += [] if stop(step) else _targets(step)
-    return reached
-
-
-def _check_reach(flow: Flow, place: Place) -> Iterator[Problem]:
-    reached = _reached(flow, stop=lambda _: False)
+def _check_reach(flow: Flow, reached: dict[int, Step], place: Place) -> Iterator[Problem]:
     for index, step in enumerate(flow.steps):
-        if step.id not in reached:
-            # A spare end step loses the customer nothing.
-            report = Place.warning if isinstance(step, EndStep) else Place.error
+        if index in reached:
+            continue
+        # A spare end step loses the customer nothing.
+        report = Place.warning if isinstance(step, EndStep) else Place.error
+        if step.id:
             remedy = "Name it in another step's `next`, or remove it."
             yield report(place.at("steps", index), f"step `{step.id}` is unreachable", remedy)
+        elif index == 0 or index - 1 in reached:
+            remedy = "Give it an `id` and name that in another step's `next`, or remove it."
+            yield report(place.at("steps", index), "this step is unreachable", remedy)
 
 
-def _check_loops(flow: Flow, place: Place) -> Iterator[Problem]:
-    if loop := _loop_in({step.id: _targets(step) for step in flow.steps if not _asks(step)}):
-        index = [step.id for step in flow.steps].index(loop[-2])
+def _check_loops(steps: list[Step], silent: dict[str, list[str]], place: Place) -> Iterator[Problem]:
+    if loop := loop_in(silent):
+        # The lowest step of the loop is the one that leads back.
+        index = max(index for index, step in enumerate(steps) if step.id in loop)
         message = f"steps loop with no question: {' -> '.join(loop)}"
         yield place.at("steps", index, "next").error(message, "Lead the loop through a collect step, or to an end.")
-
-
-def _loop_in(graph: dict[str, list[str]]) -> list[str]:
-    try:
-        TopologicalSorter(graph).prepare()
-    except CycleError as error:
-        return list(reversed(error.args[1]))
-    return []

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from segue.bot.grammar import Slot
+from segue.bot.grammar import Choice, Slot
 from segue.bot.understanding.patterns import check_pattern
 from segue.bot.values import ANYWHERE, find_values
 from segue_cli.bot.problems import Problem
@@ -19,7 +19,7 @@ def check_slot(slot: Slot, place: Place) -> Iterator[Problem]:
         yield place.error("a slot of type `choice` has no `choices`", "List them: `choices: [small, large]`.")
     if "when" in slot.model_fields_set and slot.type != "date":
         yield place.at("when").error("only a slot of type `date` has a `when`", "Remove it, or write `type: date`.")
-    for key in ("pattern", "choices", "from_object") if slot.type == "boolean" else ():
+    for key in ("pattern", "choices", "choices_from", "from_object") if slot.type == "boolean" else ():
         if getattr(slot, key):
             remedy = "Remove it. To word the two answers, give the question `options`."
             yield place.at(key).error(f"a slot of type `boolean` has no `{key}`", remedy)
@@ -27,6 +27,20 @@ def check_slot(slot: Slot, place: Place) -> Iterator[Problem]:
         if slot.value_type and not find_values(slot.value_type, str(choice.value), ANYWHERE):
             message = f"the choice `{choice.value}` is not of type `{slot.type}`"
             yield place.at("choices", index).error(message, "Change it, or write `type: choice`.")
+    if slot.choices and slot.choices_from:
+        yield place.at("choices").error("a slot has either `choices` or `choices_from`", "Remove one of them.")
+    yield from _repeated_choices(slot, place.at("choices"))
+
+
+def _repeated_choices(slot: Slot, place: Place) -> Iterator[Problem]:
+    """Values and words are compared apart, because a value may be a code that is also another choice's label."""
+    owners: dict[tuple[str, str], Choice] = {}
+    for index, choice in enumerate(slot.choices):
+        keys = {("word", word.casefold()): word for word in (choice.shown, *choice.synonyms)}
+        keys["value", str(choice.value)] = str(choice.value)
+        if taken := [key for key in keys if owners.setdefault(key, choice) is not choice]:
+            message = f"`{keys[taken[0]]}` already means the choice `{owners[taken[0]].shown}`"
+            yield place.at(index).warning(message, "Give each choice its own value, label and synonyms.")
 
 
 def misreads_money(name: str, code: str) -> bool:

@@ -61,10 +61,19 @@ def _problem(model: type[BaseModel], root: Place, detail: ErrorDetails) -> Probl
         if kind == "model_type" and key in ("response", "failure_response"):
             remedy = f"Write it as `{key}: {{text: ...}}`."
         return place.error(f"{name} must be {shape}", remedy)
+    if kind == "float_parsing" and key.endswith("_minutes"):
+        return place.error(f"{name} cannot be `{given[:60]}`", "Write only the number of minutes, such as 5 or 0.5.")
+    if key == "idle_minutes" and kind == "greater_than":
+        return place.error(f"{name} must be more than 0", "To have no nudge, leave it out.")
     shown = f"cannot be `{given[:60]}`" if isinstance(given, str) else "is wrong"
+    return place.error(f"{name} {shown}", reason_of(detail))
+
+
+def reason_of(detail: ErrorDetails) -> str:
+    """pydantic's message, as a sentence."""
     reason = re.sub(r"^Value error, |, unable to.*", "", detail["msg"])
     reason = re.sub(r"^\w+ should", "It should", reason)
-    return place.error(f"{name} {shown}", f"{reason[0].upper()}{reason[1:]}.")
+    return f"{reason[0].upper()}{reason[1:]}."
 
 
 def _follow(model: type[BaseModel], place: Place, path: tuple[str | int, ...]) -> tuple[Place, str, list[str]]:

@@ -16,7 +16,7 @@ from segue_cli.in_memory.json_chat import chat_in_json
 def configure(parser: argparse.ArgumentParser) -> None:
     add_bot_options(parser)
     parser.add_argument(
-        "--json", action="store_true", help="read one `POST /v1/messages` body a line, and write one answer a line"
+        "--json", action="store_true", help="read one message or trigger a line, and write one answer a line"
     )
     parser.add_argument(
         "--now", type=_time, metavar="ISO_TIME", help="start the clock here; with no offset, in the bot's timezone"

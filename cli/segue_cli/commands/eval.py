@@ -17,7 +17,7 @@ from segue_cli.bot.training import train
 from segue_cli.encoder.choice import chosen_model, required_encoder
 from segue_cli.errors import CommandError
 from segue_cli.evaluation.labelled_csv import read_rows
-from segue_cli.evaluation.scoring import Case, Result, Verdict, judge, judge_own_examples
+from segue_cli.evaluation.scoring import Case, Result, Verdict, find_twins, judge, judge_own_examples
 
 NO_FLOW = "none"
 LISTED_GROUPS, LISTED_MESSAGES = 15, 3
@@ -45,8 +45,8 @@ def run(args: argparse.Namespace) -> int:
     encoder = required_encoder(bot)
     matcher, help_centre = train(bot, encoder)
     if args.file:
-        understanding = Understanding(bot.config, matcher, help_centre)
-        judged: Iterable[Result] = (judge(understanding, case) for case in cases)
+        understanding, twins = Understanding(bot.config, matcher, help_centre), find_twins(bot.config)
+        judged: Iterable[Result] = (judge(understanding, case, twins[case.flow_id]) for case in cases)
     else:
         judged = judge_own_examples(bot.config, help_centre, encoder)
     results = list(tqdm(judged, "Scoring", len(cases) or None, unit=" messages", delay=1, leave=False, disable=None))

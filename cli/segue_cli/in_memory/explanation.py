@@ -57,7 +57,7 @@ PROBLEMS = {
 
 class _Reading(NamedTuple):
     text: str
-    asking: str | None
+    situation: Situation
     commands: list[Command]
 
 
@@ -71,7 +71,7 @@ class Explainer:
     def watch(self, understand: Understand) -> Understand:
         def watched(text: str, situation: Situation) -> list[Command]:
             commands = understand(text, situation)
-            self._last = _Reading(text, situation.asking, commands)
+            self._last = _Reading(text, situation, commands)
             return commands
 
         return watched
@@ -81,27 +81,37 @@ class Explainer:
         self._last = None
 
     def as_json(self) -> Json:
-        text, asking, commands = self._last or _Reading("", None, [])
+        text, situation, commands = self._last or _Reading("", Situation(), [])
         # To score a plain answer would take one more pass of the encoder, which costs more than reading it did.
         only_answers = all(isinstance(command, SetSlot) for command in commands)
         candidates = [] if only_answers else self._matcher.rank(text, CANDIDATES)
         return {
             "sources": [path for command in commands for path in _sources(command)],
             "understood": {
-                "asking": asking,
+                "asking": situation.asking,
                 "commands": list(map(_as_json, commands)),
-                "candidates": [{"flow_id": flow_id, "score": score} for flow_id, score in candidates],
+                "candidates": [
+                    {"flow_id": flow_id, "score": score} | ({} if situation.may_request(flow_id) else {"closed": True})
+                    for flow_id, score in candidates
+                ],
             },
         }
 
     def in_words(self) -> str:
         if not self._last:
             return "Nothing to explain: the bot has not read the last message, or it had no text."
-        text, asking, commands = self._last
+        text, situation, commands = self._last
+        asking, candidates = situation.asking, self._matcher.rank(text, CANDIDATES)
+        closed = [flow_id for flow_id, _ in candidates if not situation.may_request(flow_id)]
         question = "whether to go ahead" if asking == GO_AHEAD else f"for `{asking}`"
-        lines = [f"Message: {text}", *([f"The bot had asked {question}."] if asking else []), *map(_in_words, commands)]
-        if candidates := self._matcher.rank(text, CANDIDATES):
-            scores = ", ".join(f"{flow_id} {score:z.2f}" for flow_id, score in candidates)
+        lines = [f"Message: {text}", *([f"The bot had asked {question}."] if asking else [])]
+        for command in commands:
+            if closed and closed[0] == candidates[0][0] and command == CannotHandle("not_supported"):
+                lines.append(f"It asks for the flow `{closed[0]}`, which is closed because its `if` does not hold.")
+            else:
+                lines.append(_in_words(command))
+        if candidates:
+            scores = ", ".join(f"{each} {score:z.2f}{' (closed)' * (each in closed)}" for each, score in candidates)
             lines.append(f"Nearest flows: {scores}. An example scores about 1, and unrelated text about 0.")
         return "\n".join(lines)
 

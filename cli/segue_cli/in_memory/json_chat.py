@@ -5,11 +5,13 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
-from segue.contracts.api import MessageRequest
+from segue.contracts.api import MessageRequest, TriggerRequest
 from segue.contracts.base import Json, explain
 from segue.contracts.errors import Refusal, TooLarge
 from segue_cli.bot.folder import Bot
@@ -24,7 +26,7 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 class _JsonChat:
     def __init__(self, bot: Bot, start: int | None) -> None:
-        self._settings, self._start = bot.settings, start
+        self._settings, self._start, self._trigger_names = bot.settings, start, bot.config.trigger_names
         self._agent, self._explainer = real_agent(bot)
         # Each has a clock of its own, or the pauses skipped for one customer would end another's session.
         self._stacks: dict[str, InMemoryStack] = {}
@@ -40,7 +42,10 @@ class _JsonChat:
         stack = self._stacks[sender_id]
         self._frames.clear()
         self._explainer.forget()
-        stack.reply(stack.accept(request).generation)
+        if isinstance(request, TriggerRequest):
+            stack.reply(stack.trigger(request, self._trigger_names))
+        else:
+            stack.reply(stack.accept(request).generation)
         state = stack.state()
         segments = [_segment(frame) for frame in self._frames if frame["type"] == "bot_message"]
         return {"segments": segments, "mode": state.mode, "dialogue": state.dialogue, **self._explainer.as_json()}
@@ -73,13 +78,20 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
             yield line
 
 
-def _request(line: bytes) -> MessageRequest:
+def _request(line: bytes) -> MessageRequest | TriggerRequest:
     if len(line.removesuffix(b"\n")) > MAX_LINE_BYTES:
         raise TooLarge("a line must be at most 256 KB")
+    line = line.removeprefix(codecs.BOM_UTF8)
     try:
-        return MessageRequest.model_validate_json(line.removeprefix(codecs.BOM_UTF8))
+        return (TriggerRequest if _is_trigger(line) else MessageRequest).model_validate_json(line)
     except ValidationError as error:
         raise Refusal(explain(error)) from None
+
+
+def _is_trigger(line: bytes) -> bool:
+    with suppress(ValueError):
+        return isinstance(body := from_json(line), dict) and "name" in body
+    return False
 
 
 def _segment(frame: Json) -> Json:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from prompt_toolkit import PromptSession, print_formatted_text
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
@@ -17,6 +17,8 @@ from segue_cli.bot.folder import Bot
 from segue_cli.bot.problems import count
 from segue_cli.in_memory.chat import COMMANDS, Chat, Speaker, labelled
 
+# How often the chat looks for a nudge or a notice that is due.
+_TIMER_SECONDS = 0.25
 _FAINT = "ansibrightblack"
 # The style of a line's label, and of its text.
 _STYLES = {
@@ -61,6 +63,21 @@ def _hint(chat: Chat) -> str:
     return "Tab picks a quick reply" if chat.options else ""
 
 
+@contextmanager
+def _timers_ringing(chat: Chat) -> Iterator[None]:
+    stopped = threading.Event()
+
+    def ring() -> None:
+        while not stopped.wait(_TIMER_SECONDS):
+            chat.stack.wait(0)
+
+    threading.Thread(target=ring, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+
+
 def chat_in_terminal(bot: Bot, clock: Clock) -> None:
     def write(speaker: Speaker, text: str) -> None:
         print_formatted_text(_line(speaker, text))
@@ -80,7 +97,9 @@ def chat_in_terminal(bot: Bot, clock: Clock) -> None:
     write(
         "note", f"{bot.folder.name}: {count(len(bot.config.flows), 'flow')}. /help lists the commands; Ctrl-D leaves."
     )
-    with patch_stdout(), suppress(EOFError, KeyboardInterrupt):
+    with patch_stdout(), suppress(EOFError, KeyboardInterrupt), _timers_ringing(chat):
+        generation: int | None = chat.greet()
         while True:
-            if (generation := chat.enter(session.prompt())) is not None:
+            if generation is not None:
                 threading.Thread(target=chat.stack.reply, args=[generation], daemon=True).start()
+            generation = chat.enter(session.prompt())
