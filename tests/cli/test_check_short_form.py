@@ -69,6 +69,8 @@ LOOP = bot(flow("main", say("{{ slots.day }}"), call("b")), flow("b", call("c"))
         (bot(flow("main", ask("day"), keys="if: slots.day")), "a.yml:3: error: a flow's `if` cannot read `slots.day`"),
         (bot(flow("main", ask("code"), keys="if: slots.cde")), "cannot read `slots.cde`. Did you mean `code`?"),
         (bot(flow("main", say(), keys="if: custmer.id")), "a.yml:3: error: bad expression: `custmer` is not defined"),
+        (bot(flow("main", say(), keys="if: customer.id = 1")), "To compare, write `==`."),
+        (bot(flow("main", call("hours", "if: customer.id"))), "4: error: unknown key `if`. A step has none."),
         (bot(flow("main", put("day: '{{ slots.x'"))), "a.yml:4: error: bad template"),
         (bot(flow("main", say(more="image: van.png"))), "a.yml:4: error: `image` is not an http or https URL"),
         (bot(flow("main", say(more="image: '/{{ customer.id }}.png'"))), "a.yml:4: error: `image` is not an http"),
@@ -113,6 +115,7 @@ def test_a_mistake_is_one_error_with_its_line(segue, files, expected):
         (bot(flow("b", say("{{ slots.order_nmber }}"), keys="internal: true")), "Did you mean `order_number`?"),
         (bot(flow("main", say("{customer.name}"))), "`{customer.name}` is sent as it is written"),
         (bot(flow("main", say(), keys="if: customer.id, examples: [I want a refund]")), "has this example too"),
+        (bot(flow("system_welcome", say())), "so it never runs. Drop `system_`"),
         (bot(flow("chat_opened", say(), keys="internal: true")), "Name it `system_chat_opened`."),
         (bot(slot="{choices: [{value: a, label: Red}, {value: b, synonyms: [red]}]}"), "`red` already means the"),
         (
@@ -168,6 +171,10 @@ def test_a_doubt_is_a_warning(segue, files, expected):
 def test_a_sound_bot_has_nothing_to_report(segue, files):
     out = segue("check", files=files)[1]
     assert out.endswith(" 0 errors, 0 warnings.\n"), out
+
+
+def test_wrong_office_hours_hide_no_other_setting(segue):
+    assert "2 errors" in segue("check", files={"bot.yml": "office_hours: {sun: closed}\nidle_minutes: no"})[1]
 
 
 def test_an_agent_needs_no_flow_for_the_nudge(segue):

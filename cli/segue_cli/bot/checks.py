@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 
 from segue.bot.flows.catalog import BUILT_IN_ACTIONS, RESPOND, SYSTEM_FLOWS
@@ -53,7 +54,9 @@ def _check_entrances(files: FlowFiles, flow_map: FlowMap) -> Iterator[Problem]:
         if flow_map.is_used(flow_id) or flow_id in SYSTEM_FLOWS:
             continue
         if flow_id.startswith(SYSTEM_PREFIX):
-            remedy = suggest(flow_id, SYSTEM_FLOWS, f"Drop `{SYSTEM_PREFIX}` to offer it to customers.")
+            # The prefix alone would make every system flow look alike.
+            alike = [each for each in SYSTEM_FLOWS if get_close_matches(_stem(flow_id), [_stem(each)], cutoff=0.7)]
+            remedy = suggest(flow_id, alike, f"Drop `{SYSTEM_PREFIX}` to offer it to customers.")
             yield place.warning(f"`{flow_id}` replaces no system flow, so it never runs", remedy)
         elif flow_id == CHAT_OPENED and flow.is_internal:
             yield place.warning("this is not the greeting, so it never runs", f"Name it `{SYSTEM_PREFIX}{flow_id}`.")
@@ -63,6 +66,10 @@ def _check_entrances(files: FlowFiles, flow_map: FlowMap) -> Iterator[Problem]:
         elif not (flow.examples or flow.internal):
             remedy = "Add `examples`: five to ten ways in which customers ask for it."
             yield place.warning(f"flow `{flow_id}` has no examples", remedy)
+
+
+def _stem(flow_id: str) -> str:
+    return flow_id.removeprefix(SYSTEM_PREFIX)
 
 
 def _check_shared_examples(files: FlowFiles) -> Iterator[Problem]:

@@ -26,8 +26,14 @@ def read_settings(folder: Path) -> tuple[Settings, Place]:
         raise Unreadable(Place(files[0], 1).error(f"{files[1].name} holds settings too", "Keep only one of them."))
     document = read_yaml(files[0]) if files else Place(folder / "bot.yml", 1)
     if problems := list(_check_office_hours(document.at("office_hours"))):
+        # The other settings are still checked.
+        del document.value["office_hours"]
+    try:
+        settings = validate(Settings, document)
+    except Unreadable as error:
+        problems += error.problems
+    if problems:
         raise Unreadable(*problems)
-    settings = validate(Settings, document)
     if "timezone" in settings.model_fields_set:
         check_timezone(settings.timezone, document.at("timezone"))
     return settings, document

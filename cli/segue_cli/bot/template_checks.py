@@ -27,7 +27,8 @@ _template_fault, _expression_fault = cache(check_template), cache(check_expressi
 
 def expression_error(place: Place) -> Problem | None:
     fault = _expression_fault(str(place.value))
-    return place.error(f"bad expression: {fault}", _JINJA_REMEDY) if fault else None
+    remedy = "To compare, write `==`." if re.search(r"\w = ", place.value) else _JINJA_REMEDY
+    return place.error(f"bad expression: {fault}", remedy) if fault else None
 
 
 def texts_in(place: Place) -> Iterator[Place]:

@@ -19,6 +19,7 @@ _SHAPES = {
     "model_type": ("a mapping", "Write `key: value` pairs, indented under it."),
     "model_attributes_type": ("a mapping", "Write `key: value` pairs, with a space after each colon."),
 }
+_STEP_CONDITION = "A step has none. Branch in the `next` of the step before it, or give a called flow the `if`."
 # In these the author chooses the keys, and null is a value like any other.
 _FREE_FORM = {"args", "attributes", "metadata", "slots", "state", "actions", "customer"}
 
@@ -48,9 +49,11 @@ def _problem(model: type[BaseModel], root: Place, detail: ErrorDetails) -> Probl
     if kind == "extra_forbidden":
         if key in siblings:
             return place.error(f"`{key}` clashes with another key here", "Keep one, or give each its own list item.")
-        return place.error(f"unknown key `{key}`", suggest(key, siblings))
+        remedy = _STEP_CONDITION if key == "if" and "next" in siblings else suggest(key, siblings)
+        return place.error(f"unknown key `{key}`", remedy)
     if kind in ("missing", "union_tag_not_found"):
-        return place.error(f"`{key if kind == 'missing' else 'type'}` is missing", "Add it, with a value.")
+        remedy = "Add it, with a value." if kind == "missing" else "Begin each step with it, as in `type: call`."
+        return place.error(f"`{key if kind == 'missing' else 'type'}` is missing", remedy)
     if kind in ("union_tag_invalid", "literal_error"):
         if kind == "union_tag_invalid":
             place, name, given = place.at("type"), "`type`", context["tag"]
@@ -61,16 +64,16 @@ def _problem(model: type[BaseModel], root: Place, detail: ErrorDetails) -> Probl
         if kind == "model_type" and key in ("response", "failure_response"):
             remedy = f"Write it as `{key}: {{text: ...}}`."
         return place.error(f"{name} must be {shape}", remedy)
-    if kind == "float_parsing" and key.endswith("_minutes"):
-        return place.error(f"{name} cannot be `{given[:60]}`", "Write only the number of minutes, such as 5 or 0.5.")
-    if key == "idle_minutes" and kind == "greater_than":
-        return place.error(f"{name} must be more than 0", "To have no nudge, leave it out.")
     shown = f"cannot be `{given[:60]}`" if isinstance(given, str) else "is wrong"
     return place.error(f"{name} {shown}", reason_of(detail))
 
 
 def reason_of(detail: ErrorDetails) -> str:
     """pydantic's message, as a sentence."""
+    if detail["type"] == "float_parsing" and str(detail["loc"][-1]).endswith("_minutes"):
+        return "Write only the number of minutes, such as 5 or 0.5."
+    if detail["type"] == "greater_than" and detail["loc"] == ("idle_minutes",):
+        return "To have no nudge, leave it out."
     reason = re.sub(r"^Value error, |, unable to.*", "", detail["msg"])
     reason = re.sub(r"^\w+ should", "It should", reason)
     return f"{reason[0].upper()}{reason[1:]}."
