@@ -34,6 +34,15 @@ class Endpoint:
         """Returns a 2xx answer's body, cut after MAX_ANSWER_BYTES + 1. Anything else raises CallFailed."""
         return self._post(body, webhook_id, _read)
 
+    def ask_for_lines(self, body: Json, media_type: str, webhook_id: str | None = None) -> "Lines | bytes":
+        """Like `ask`, but an answer of this media type is returned as soon as its headers have come."""
+
+        def take(response: BaseHTTPResponse) -> Lines | bytes:
+            given = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+            return Lines(response) if given == media_type else _read(response)
+
+        return self._post(body, webhook_id, take)
+
     def tell(self, body: Json, webhook_id: str | None = None) -> None:
         """Only the status counts. After a 2xx the call has succeeded, even if the rest of the answer never comes."""
         self._post(body, webhook_id, _discard)
@@ -86,6 +95,35 @@ class Endpoint:
                 retry_after_ms=_retry_after_ms(response),
             )
         return response
+
+
+class Lines:
+    """An answer that is read line by line, while the service still writes it."""
+
+    def __init__(self, response: BaseHTTPResponse) -> None:
+        self._response = response
+
+    def __iter__(self) -> Iterator[bytes]:
+        """Leaves out blank lines. Raises CallFailed."""
+        rest = b""
+        try:
+            while chunk := self._response.read1(MAX_ANSWER_BYTES):
+                *lines, rest = (rest + chunk).split(b"\n")
+                yield from filter(None, map(bytes.strip, lines))
+                if len(rest) > MAX_ANSWER_BYTES:
+                    raise CallFailed("a line of the answer is larger than 1 MB")
+            yield from filter(None, [rest.strip()])
+        except urllib3.exceptions.HTTPError as error:
+            raise CallFailed(type(error).__name__, retryable=True) from None
+        finally:
+            self._response.close()
+            self._response.release_conn()
+
+    def abort(self) -> None:
+        """Ends a read that is waiting in another thread, which then closes the connection."""
+        # urllib3 raises one of these if the answer has ended already.
+        with suppress(ValueError, RuntimeError, OSError):
+            self._response.shutdown()
 
 
 def _read(response: BaseHTTPResponse) -> bytes:
