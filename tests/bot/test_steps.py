@@ -39,6 +39,13 @@ def test_in_a_flow_written_in_full_a_step_with_no_next_does_not_run_into_another
     """) == {"start": ["keep", "pay"], "keep": [], "pay": ["mail"], "mail": []}
 
 
+def test_a_flow_written_in_full_does_not_run_on_into_its_start():
+    assert routes("[{id: pay, type: action, action: pay}, {id: go, type: start, next: pay}]") == {
+        "pay": [],
+        "go": ["pay"],
+    }
+
+
 @pytest.mark.parametrize(
     ("calls", "reason"),
     [

@@ -5,7 +5,7 @@ from itertools import chain
 
 from segue.bot.flows.catalog import LISTEN
 from segue.bot.grammar import ActionStep, CallStep, CollectStep, EndStep, Flow, LinkStep, StartStep, Step
-from segue.bot.steps import END
+from segue.bot.steps import END, is_written_in_full
 from segue_cli.bot.flow_files import FlowFiles
 from segue_cli.bot.flow_map import FlowMap, loop_in, targets
 from segue_cli.bot.problems import Problem, suggest
@@ -64,7 +64,7 @@ def _check_ids(flow: Flow, place: Place) -> Iterator[Problem]:
 
 def _check_exits(flow: Flow, steps: list[Step], place: Place) -> Iterator[Problem]:
     ids = dict.fromkeys(step.id for step in steps)
-    in_full = all(step.id for step in flow.steps) and any(step.type == "start" and step.next for step in flow.steps)
+    in_full = is_written_in_full(flow)
     for index, (written, step) in enumerate(zip(flow.steps, steps, strict=False)):
         here = place.at("steps", index, "next")
         if isinstance(step, EndStep | LinkStep):

@@ -113,6 +113,33 @@ def test_a_pattern_decides_only_where_there_is_no_list(found, said):
     assert said in bot.talk("help with an order 555555")
 
 
+@pytest.mark.parametrize(
+    ("request_text", "said"),
+    [
+        ("help with an order", "Take 100268?"),
+        ("help with the jacket order", "Take 100245?"),
+        ("help with the other order", "Which order?"),
+        ("help with an order, not the jacket", "Which order?"),
+        ("help with an order for the jacket and snow boots", "Which order?"),
+    ],
+)
+def test_a_choice_named_in_the_request_outranks_a_default(bot, request_text, said):
+    ask = "      - {type: collect, slot_name: order,"
+    bot.deploy(BOT.replace(ask, "      - {type: set, slots: {order: 100268}}\n" + ask))
+    assert bot.talk(request_text).endswith(said)
+
+
+def test_a_correction_to_a_number_that_is_not_in_the_list_drops_the_old_one(bot):
+    bot.deploy(BOT.replace("{label: Order,", "{label: Order, pattern: '[0-9]{6}',"))
+    assert bot.talk("help with an order", "2nd") == "Take 100245?"
+    assert bot.talk("sorry, it's 555555") == "Sorry, that doesn't look right. | Which order?"
+
+
+def test_a_synonym_of_two_choices_picks_neither(bot):
+    bot.actions.results["look"] = ActionResult({"orders": [order | {"synonyms": ["gift"]} for order in ORDERS]})
+    assert bot.talk("help with an order", "gift").endswith("Which order?")
+
+
 def test_a_chinese_label_is_named_by_a_part(bot):
     bot.actions.results["look"] = ActionResult(
         {"orders": [{"value": 1, "label": "黑色雪地靴"}, {"value": 2, "label": "黑色羽绒服"}]}

@@ -1,5 +1,6 @@
 """The flow grammar: a bot's slots and flows, as written in flow_config/."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
@@ -47,9 +48,10 @@ class Slot(Model):
 
     @property
     def wordings(self) -> dict[str, Choice]:
-        """Each text that means one of the choices. A label outranks another choice's value or synonym."""
+        """Each text that means just one of the choices. A label outranks another choice's value or synonym."""
         values = {str(each.value): each for each in self.choices if len(str(each.value)) >= MIN_TYPED_VALUE}
-        synonyms = {synonym: each for each in self.choices for synonym in each.synonyms}
+        counts = Counter(synonym.casefold() for each in self.choices for synonym in set(each.synonyms))
+        synonyms = {text: each for each in self.choices for text in each.synonyms if counts[text.casefold()] == 1}
         return values | synonyms | {each.shown: each for each in self.choices}
 
 

@@ -34,17 +34,22 @@ class Called(NamedTuple):
 def in_order(flow: Flow) -> list[Step]:
     """The flow's steps in their written order. An end step is added if a `next` names `end` and no step has that id."""
     ids, named = _ids(flow), {branch.then for step in flow.steps for branch in step.branches}
-    in_full = all(step.id for step in flow.steps) and any(step.type == "start" and step.next for step in flow.steps)
+    in_full = is_written_in_full(flow)
+    jumped_to = named | {step.id for step in flow.steps if step.type == "start"}
     steps: list[Step] = []
     for step, step_id, below in zip(flow.steps, ids, [*ids[1:], None], strict=False):
         following = step.next
         if following is None:
             # A flow that is written out in full does not run on into a step that is reached by a jump.
-            following = [] if below is None or (in_full and below in named) else below
+            following = [] if below is None or (in_full and below in jumped_to) else below
         elif below and step.branches and step.branches[-1].condition:
             following = [*step.branches, Branch.model_construct(then=below)]
         steps.append(step.evolve(id=step_id, next=[] if step.type in ("end", "link") else following))
     return steps + [EndStep.model_construct(type="end", id=END, next=[])] * (END in named and END not in ids)
+
+
+def is_written_in_full(flow: Flow) -> bool:
+    return all(step.id for step in flow.steps) and any(step.type == "start" and step.next for step in flow.steps)
 
 
 def first_step_id(steps: list[Step]) -> str:

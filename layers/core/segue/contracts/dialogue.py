@@ -37,6 +37,8 @@ class TaskContext(Stored, frozen=True):
     requested_flow_id: str | None = None
     # Slots that the customer gave, and that their collect step has not accepted yet.
     unchecked: Annotated[tuple[str, ...], SPARSE] = ()
+    # The message that asked for the task, kept for each slot whose choices were not known when it was read.
+    unread_request: Annotated[dict[str, str], SPARSE] = Field(default_factory=dict)
     # True if a trigger started it, and the slots that the trigger gave. Those are never shared with the session.
     triggered: Annotated[bool, SPARSE] = False
     from_trigger: Annotated[tuple[str, ...], SPARSE] = ()

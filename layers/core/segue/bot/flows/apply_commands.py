@@ -88,6 +88,8 @@ def _start_flows(
             reply = runner.announce(reply, CannotHandleSystemContext(reason="not_supported")).reply
         elif not reply.must_stop:
             reply, _ = _answer_active(runner, tasks.start(runner, reply, flow_id), values, card)
+            if reply.task and reply.task.step_id is None and reply.message and len(starts) == 1:
+                reply = reply.with_task(choices.keep_request(reply.task, runner.catalog[flow_id], reply.message.text))
             if reply.task and flow_id in plainly_requested:
                 reply = reply.with_task(reply.task.evolve(agreed=True))
             reply = tasks.run(runner, reply)

@@ -10,7 +10,8 @@ from segue.bot.flows.templates import FlowFault, slots_read
 from segue.bot.grammar import SYSTEM_PREFIX, ActionStep, CollectStep, FlowConfig, LinkStep, Slot, Step
 from segue.bot.steps import Route
 from segue.bot.understanding.flow_texts import MARK
-from segue.bot.understanding.words import narrow
+from segue.bot.understanding.flow_words import stems
+from segue.bot.understanding.words import narrow, split_words
 from segue.contracts import dialogue
 from segue.contracts.base import Json, digest
 from segue.contracts.dialogue import TaskContext
@@ -101,6 +102,11 @@ class Graph:
         examples = {_plain(example) for example in (self.name, *self._flow.examples) if not MARK.search(example)}
         # An example's question mark may be left out. One that is added makes the message a question.
         return examples | {example.removesuffix("?") for example in examples}
+
+    @cached_property
+    def own_words(self) -> set[str]:
+        texts = [self.name, *self._flow.examples, *map(self.label, self.collects)]
+        return stems(split_words(" ".join(texts)))
 
     def step(self, step_id: str | None) -> Step:
         if step_id not in self.steps:

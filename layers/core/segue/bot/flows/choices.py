@@ -4,9 +4,11 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
+from segue.bot.flows import answers
 from segue.bot.flows.catalog import Graph
 from segue.bot.flows.templates import FlowFault, evaluate
 from segue.bot.grammar import Choice, Slot
+from segue.bot.understanding.label_parts import MAX_TEXT, named_in_request
 from segue.bot.understanding.slot_values import shown
 from segue.contracts.base import Json
 from segue.contracts.dialogue import TaskContext
@@ -43,6 +45,22 @@ def current_slots(task: TaskContext, flow: Graph, names: Json) -> dict[str, Slot
             if flow.slot(name).choices_from and (slot := with_choices(flow.slot(name), task.slots, names)).choices:
                 found[name] = slot
     return found
+
+
+def keep_request(task: TaskContext, flow: Graph, text: str) -> TaskContext:
+    """ "Return the boots" can be read only once the list of orders is known, so a new task keeps those words."""
+    names = [name for name in sorted(flow.collects) if flow.slot(name).choices_from and name not in task.slots]
+    return task.evolve(unread_request=dict.fromkeys(names, text)) if names and len(text) <= MAX_TEXT else task
+
+
+def take_from_request(task: TaskContext, flow: Graph, name: str, slot: Slot) -> TaskContext:
+    """What the request names outranks a default that the flow has set. If that is in doubt, the slot is asked for."""
+    unread = dict(task.unread_request)
+    named = named_in_request(slot, unread.pop(name), flow.own_words)
+    task = task.evolve(unread_request=unread)
+    if not named or name in task.unchecked or answers.is_locked(task, flow, name):
+        return task
+    return answers.put(task, {name: named[0] if len(named) == 1 else None})
 
 
 def said_back(task: TaskContext, flow: Graph, name: str, names: Json) -> str:

@@ -43,6 +43,8 @@ def catch_up(runner: Runner, reply: Reply) -> tuple[Reply, bool]:
         return reply, True
     if not task:
         return tasks.go_back(runner, reply, announce=True), False
+    if task.step_id != active.step_id and not active.trail:
+        return reply.with_task(task), False
     if task.step_id != active.step_id:
         return runner.phrase(reply.with_task(task), "task_changed", "statement"), False
     return reply.with_task(task), _asks_the_same(reply, task, catalog[task.flow_id], runner.names)

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from segue.bot.flows import answers
 from segue.bot.flows.catalog import HAND_OVER, LISTEN, RESPOND, Graph
-from segue.bot.flows.choices import with_choices
+from segue.bot.flows.choices import take_from_request, with_choices
 from segue.bot.flows.templates import MAX_OUTPUT, FlowFault, evaluate, fill, slot_value, slots_read
 from segue.bot.grammar import ActionStep, CallStep, CollectStep, EndStep, LinkStep, Response, SetStep, StartStep, Step
 from segue.bot.understanding.slot_values import coerce
@@ -185,8 +185,11 @@ def _collect(step: CollectStep, task: TaskContext, flow: Graph, names: Json) -> 
     name, slot = step.slot_name, with_choices(flow.slot(step.slot_name), task.slots, names)
     if slot.choices_from and not slot.choices:
         return task, NothingToChoose(flow.label(name))
+    if name in task.unread_request:
+        task = take_from_request(task, flow, name, slot)
     if flow.slot(name).choices_from and name in task.slots:
-        was_given, task = name in task.unchecked, answers.put(task, {name: coerce(slot, task.slots[name])})
+        allowed = slot.evolve(pattern=None) if slot.choices else slot
+        was_given, task = name in task.unchecked, answers.put(task, {name: coerce(allowed, task.slots[name])})
         if was_given and name not in task.slots:
             return task, Invalid(None)
     if name not in task.slots:

@@ -15,7 +15,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from segue.bot.commands import CannotHandle, Courtesy, Repeat
-from segue.bot.flows import consent, deploys, ending, interpreter, lapses, tasks, unseen
+from segue.bot.flows import choices, consent, deploys, ending, interpreter, lapses, tasks, unseen
 from segue.bot.flows.apply_commands import MAX_CHOICES
 from segue.bot.flows.messages import Attachment, Remark, count_failure, read_burst
 from segue.bot.flows.reply import Reply
@@ -135,8 +135,10 @@ def _not_understood(runner: Runner, reply: Reply, remark: CannotHandle) -> Reply
         counted = stopped.reply
     if not (reply.task and slot_name) or remark.reason or counted.dialogue.offered_person:
         return counted
-    slot = runner.catalog[reply.task.flow_id].slot(slot_name)
-    slot_type = "choice" if slot.choices_from else slot.type
+    flow = runner.catalog[reply.task.flow_id]
+    slot_type = (
+        "choice" if slot_name in choices.current_slots(reply.task, flow, runner.names) else flow.slot(slot_name).type
+    )
     return runner.phrase(counted, "hint", type=slot_type, problem=remark.problem)
 
 

@@ -3,23 +3,25 @@
 import re
 from collections.abc import Iterator
 
+from segue.bot.commands import Value
 from segue.bot.grammar import Slot
 from segue.bot.understanding.flow_words import stems
-from segue.bot.understanding.phrasebook import Utterance
-from segue.bot.understanding.slot_values import MAX_MENTIONS, value_of
+from segue.bot.understanding.message_kinds import clauses
+from segue.bot.understanding.phrasebook import Utterance, has_cue
+from segue.bot.understanding.slot_values import MAX_MENTIONS, find_mentions, value_of
 from segue.bot.understanding.words import split_words
-from segue.bot.values import Mention
+from segue.bot.values import ANYWHERE, Mention
 from segue.contracts.language import CHINESE, count_chinese
 
 _WORD = re.compile(rf"{CHINESE}|(?:(?!{CHINESE})[^\W_])+(?:['’]\w+)?")
-_MAX_TEXT = 300
+MAX_TEXT = 300
 
 
 def find_label_parts(slot: Slot, text: str, flow_words: set[str]) -> list[Mention]:
     """Each run of words that exactly one label has. The flow's own words say nothing about which choice is meant."""
     labels = [stems(split_words(choice.label or "")) for choice in slot.choices]
     found = []
-    for start, end in _runs(text, set().union(*labels)) if len(text) <= _MAX_TEXT else ():
+    for start, end in _runs(text, set().union(*labels)) if len(text) <= MAX_TEXT else ():
         part = Utterance(text[start:end])
         telling = [word for word in part.topic if not word.isdigit() and not stems([word]) <= flow_words]
         fitting = [choice for choice, label in zip(slot.choices, labels, strict=True) if stems(part.words) <= label]
@@ -27,6 +29,16 @@ def find_label_parts(slot: Slot, text: str, flow_words: set[str]) -> list[Mentio
         if telling and len(fitting) == 1 and count_chinese(part.text) != 1:
             found.append(Mention(value_of(slot, fitting[0]), start, end))
     return found[:MAX_MENTIONS]
+
+
+def named_in_request(slot: Slot, text: str, flow_words: set[str]) -> list[Value | None]:
+    """The choices that a request for a flow speaks of. None stands for one that it may not mean."""
+    request = Utterance(text)
+    mentions = find_mentions(slot, text, ANYWHERE) or find_label_parts(slot, text, flow_words)
+    named = list(dict.fromkeys(str(each.value) for each in mentions))
+    is_plain = len([each for each in clauses(text) if each.topic]) == 1
+    is_plain &= not any(has_cue(cue, request.words) for cue in ("negation", "against", "rejection"))
+    return [None] if has_cue("another", request.words) or (named and not is_plain) else [*named]
 
 
 def _runs(text: str, known: set[str]) -> Iterator[tuple[int, int]]:

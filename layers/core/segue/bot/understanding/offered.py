@@ -56,7 +56,9 @@ def _is_doubted(message: Utterance) -> bool:
 
 
 def _is_about_numbers(options: list[str], slot: Slot | None) -> bool:
-    typed = slot is not None and (bool(slot.pattern) or slot.type not in ("text", "choice", "boolean"))
+    typed = slot is not None and (
+        bool(slot.pattern and not slot.choices) or slot.type not in ("text", "choice", "boolean")
+    )
     return (
         typed
         or any(word.isdigit() or word in NUMBERS for label in options for word in split_words(label)[:1])

@@ -61,14 +61,18 @@ def find_mentions(slot: Slot, text: str, locale: Locale) -> list[Mention]:
     if not (slot.choices or slot.pattern):
         return find_values(slot.value_type, text, locale, when=slot.when)[: MAX_MENTIONS + 1] if slot.value_type else []
     text, wordings = narrow(text), slot.wordings
-    found = (
-        _find_pattern(slot.pattern, text) if slot.pattern and not slot.choices else _find_choices(list(wordings), text)
-    )
+    found = _find_choices(list(wordings), text) if wordings else []
+    if slot.pattern and (slot.choices_from or not wordings):
+        # A number that is not in the customer's list is still an attempt to name one. The collect step refuses it.
+        matches = _find_pattern(slot.pattern, text)
+        found += [match for match in matches if not any(start < match[2] and match[1] < end for _, start, end in found)]
     if len(found) > MAX_MENTIONS:
         return []
     for opaque in _OPAQUE.finditer(text) if found else ():
         found = [(raw, start, end) for raw, start, end in found if not _is_part(start, end, opaque)]
-    values = (value_of(slot, wordings[raw], locale) if wordings else _typed(slot, raw, locale) for raw, _, _ in found)
+    values = (
+        value_of(slot, wordings[raw], locale) if raw in wordings else _typed(slot, raw, locale) for raw, _, _ in found
+    )
     return [
         Mention(value, start, end) for value, (_, start, end) in zip(values, found, strict=True) if value is not None
     ]
