@@ -16,7 +16,6 @@ flows:
           text: "Hi{% if customer.name %} {{ customer.name }}{% endif %}! How can I help?"
           options: [Order status, Track a delivery, Refund, Talk to a person]
 
-  # It needs `idle_minutes` in bot.yml.
   system_idle:
     steps:
       - {type: action, action: action_response, args: {text: Take your time. I'm here when you're ready.}}

@@ -16,7 +16,6 @@ flows:
           text: "{% if customer.name %}{{ customer.name }}，{% endif %}您好！有什么可以帮您？"
           options: [订单查询, 物流查询, 退款申请, 转人工]
 
-  # 需要在 bot.yml 里设置 idle_minutes。
   system_idle:
     steps:
       - {type: action, action: action_response, args: {text: 不着急，您方便时回复我就好。}}

@@ -91,3 +91,13 @@ tests:
       - user: great
         calls: [save_rating]
         bot: Thank you
+
+  - name: a silent customer is nudged once, and can still answer
+    steps:
+      - user: check my order
+      - wait_minutes: 6
+        bot: Take your time
+      - wait_minutes: 6
+        bot: []
+      - user: Down jacket
+        bot: Order 100245

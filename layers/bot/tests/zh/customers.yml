@@ -60,3 +60,11 @@ tests:
       - user: 不满意
         calls: [save_rating]
         bot: 感谢
+
+  - name: 久未回答时提醒一次，之后仍可回答
+    steps:
+      - user: 查订单
+      - wait_minutes: 6
+        bot: 不着急
+      - user: 羽绒服
+        bot: 订单100245
