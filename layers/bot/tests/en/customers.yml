@@ -101,3 +101,9 @@ tests:
         bot: []
       - user: Down jacket
         bot: Order 100245
+
+  - name: a product named in the request wins over the remembered order
+    steps:
+      - user: where is order 100245
+      - user: I want to return the boots
+        bot: [order 100231, reason]
