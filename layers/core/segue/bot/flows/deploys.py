@@ -43,7 +43,8 @@ def catch_up(runner: Runner, reply: Reply) -> tuple[Reply, bool]:
         return reply, True
     if not task:
         return tasks.go_back(runner, reply, announce=True), False
-    if task.step_id != active.step_id and not active.trail:
+    if task.step_id != active.step_id and active.flow_version is None and not active.trail:
+        # No deploy, and nothing answered yet: the customer has no need to hear of it.
         return reply.with_task(task), False
     if task.step_id != active.step_id:
         return runner.phrase(reply.with_task(task), "task_changed", "statement"), False

@@ -17,24 +17,26 @@ _WORD = re.compile(rf"{CHINESE}|(?:(?!{CHINESE})[^\W_])+(?:['’]\w+)?")
 MAX_TEXT = 300
 
 
-def find_label_parts(slot: Slot, text: str, flow_words: set[str]) -> list[Mention]:
-    """Each run of words that exactly one label has. The flow's own words say nothing about which choice is meant."""
+def with_label_parts(whole: list[Mention], slot: Slot, text: str, flow_words: set[str]) -> list[Mention]:
+    """Adds each other run of words that exactly one label has. The flow's own words do not tell which is meant."""
     labels = [stems(split_words(choice.label or "")) for choice in slot.choices]
     found = []
     for start, end in _runs(text, set().union(*labels)) if len(text) <= MAX_TEXT else ():
+        if any(each.start < end and start < each.end for each in whole):
+            continue
         part = Utterance(text[start:end])
         telling = [word for word in part.topic if not word.isdigit() and not stems([word]) <= flow_words]
         fitting = [choice for choice, label in zip(slot.choices, labels, strict=True) if stems(part.words) <= label]
         # One Chinese character is seldom a word by itself.
         if telling and len(fitting) == 1 and count_chinese(part.text) != 1:
             found.append(Mention(value_of(slot, fitting[0]), start, end))
-    return found[:MAX_MENTIONS]
+    return whole + found[:MAX_MENTIONS]
 
 
 def named_in_request(slot: Slot, text: str, flow_words: set[str]) -> list[Value | None]:
     """The choices that a request for a flow speaks of. None stands for one that it may not mean."""
     request = Utterance(text)
-    mentions = find_mentions(slot, text, ANYWHERE) or find_label_parts(slot, text, flow_words)
+    mentions = with_label_parts(find_mentions(slot, text, ANYWHERE), slot, text, flow_words)
     named = list(dict.fromkeys(str(each.value) for each in mentions))
     is_plain = len([each for each in clauses(text) if each.topic]) == 1
     is_plain &= not any(has_cue(cue, request.words) for cue in ("negation", "against", "rejection"))

@@ -8,7 +8,7 @@ from itertools import islice
 from segue.bot.commands import Situation
 from segue.bot.grammar import Slot
 from segue.bot.understanding.flow_words import FlowWords, stems
-from segue.bot.understanding.label_parts import find_label_parts
+from segue.bot.understanding.label_parts import with_label_parts
 from segue.bot.understanding.message_kinds import Clause, clauses, may_correct
 from segue.bot.understanding.phrasebook import Utterance, has_cue
 from segue.bot.understanding.slot_values import (
@@ -106,8 +106,7 @@ def _mentions(flow: FlowWords, name: str, message: Utterance, situation: Situati
         if name == situation.asking or each.problem in (None, "am_or_pm")
     ]
     if slot.choices and (name == situation.asking or name in filled):
-        parts = find_label_parts(slot, text, flow.own_words)
-        found += [part for part in parts if not any(each.start < part.end and part.start < each.end for each in found)]
+        found = with_label_parts(found, slot, text, flow.own_words)
     label = re.escape(" ".join(flow.labels[name]))
     nones = re.finditer(rf"(?i)\bno(?= {label}\b)", text) if slot.type == "integer" else ()
     return found + [Mention(0, *each.span()) for each in islice(nones, 1)]
