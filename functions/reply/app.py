@@ -11,7 +11,7 @@ from segue.contracts.settings import load_settings
 from segue.conversation.reply import advance
 
 env, settings, monitor = environment.Reply.read(), load_settings(), CloudWatchMonitor()
-ports, agent = wiring.ports(env, settings, monitor), wiring.agent(env, settings)
+ports, agent = wiring.ports(env, settings, monitor), wiring.agent(env, settings, monitor)
 
 
 class Task(Model):

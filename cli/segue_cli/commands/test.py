@@ -106,7 +106,7 @@ def _play_all(bot: Bot, cases: list[_Case]) -> Iterator[bool]:
     if not cases:
         return
     actions = StubbedActions(real_actions(bot), read_actions(bot.folder).read_only)
-    agent = assemble_agent(bot.settings, bot.config, *train(bot, encoder_or_words(bot)), actions, complete=None)
+    agent = assemble_agent(bot.settings, bot.config, *train(bot, encoder_or_words(bot)), actions, model=None)
     for case in cases:
         actions.stubs = case.script.actions
         player = Player(bot, agent, actions, case.script)

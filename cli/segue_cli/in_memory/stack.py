@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Container, Mapping
 
 from segue.bot.actions import PythonActions
-from segue.bot.language_model.understanding import Complete
 from segue.bot.package import assemble_agent
 from segue.contracts.agent import Agent
 from segue.contracts.api import (
@@ -21,6 +20,7 @@ from segue.contracts.api import (
 )
 from segue.contracts.base import Json
 from segue.contracts.channel import DEFAULT_CHANNEL
+from segue.contracts.chat_model import ChatModel
 from segue.contracts.clock import Clock
 from segue.contracts.dialogue import DialogueState
 from segue.contracts.errors import NotFound
@@ -143,17 +143,17 @@ def real_actions(bot: Bot) -> PythonActions:
 def real_agent(bot: Bot) -> tuple[Agent, Explainer]:
     matcher, help_centre = train(bot, encoder_or_words(bot))
     actions, explainer = real_actions(bot), Explainer(matcher)
-    agent = assemble_agent(bot.settings, bot.config, matcher, help_centre, actions, _complete(bot), explainer.watch)
+    agent = assemble_agent(bot.settings, bot.config, matcher, help_centre, actions, chat_model(bot), explainer.watch)
     return agent, explainer
 
 
-def _complete(bot: Bot) -> Complete | None:
+def chat_model(bot: Bot) -> ChatModel | None:
     if not (model := bot.settings.language_model):
         return None
-    from segue.http.endpoint import Endpoint
+    from segue.http.chat_model import HttpChatModel
 
     headers = {"authorization": f"Bearer {key}"} if (key := os.environ.get(LANGUAGE_MODEL_KEY)) else {}
-    return Endpoint(model.chat_url, model.timeout_seconds, headers=lambda: headers).ask
+    return HttpChatModel(model, bot.settings.agent_timeout_seconds, lambda: headers)
 
 
 class _AuthorsLog(logging.Handler):

@@ -19,6 +19,7 @@ from segue.channels.webhook import Post
 from segue.contracts.agent import Agent
 from segue.contracts.base import Json
 from segue.contracts.channel import SEND_SECONDS
+from segue.contracts.chat_model import ChatModel
 from segue.contracts.clock import SystemClock, random_id
 from segue.contracts.settings import Settings, find_bot_package, load_trigger_names
 from segue.conversation.jobs import Service
@@ -75,16 +76,21 @@ def report_endpoints(env: environment.Reporter) -> dict[Service, Endpoint]:
     return {service: _endpoint(env, service, url, REPORT_SECONDS) for service, url in env.service_urls.items()}
 
 
-def agent(env: environment.Reply, settings: Settings) -> Agent:
+def agent(env: environment.Reply, settings: Settings, monitor: Monitor) -> Agent:
     if env.agent_url:
         return HttpAgent(_endpoint(env, "agent", env.agent_url, settings.agent_timeout_seconds))
     from segue.bot.package import load_agent  # No other function pays for loading the bot.
 
-    secrets, complete = _call_secrets(env), None
-    if model := settings.language_model:
-        headers = partial(secrets.headers, "language_model")
-        complete = Endpoint(model.chat_url, model.timeout_seconds, headers=headers).ask
-    return load_agent(find_bot_package(), settings, lambda: secrets.integrations().actions, complete)
+    secrets, model = _call_secrets(env), chat_model(env, settings, monitor)
+    return load_agent(find_bot_package(), settings, lambda: secrets.integrations().actions, model)
+
+
+def chat_model(env: environment.Reply, settings: Settings, monitor: Monitor) -> ChatModel | None:
+    if not (model := settings.language_model):
+        return None
+    from segue.http.chat_model import HttpChatModel
+
+    return HttpChatModel(model, settings.agent_timeout_seconds, partial(_call_secrets(env).headers, "language_model"))
 
 
 def trigger_names(env: environment.Ingest | environment.Api) -> frozenset[str] | None:

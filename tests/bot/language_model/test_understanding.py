@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,20 +14,21 @@ SURE = during("refund", "sure", order_number="111111")
 
 
 def saying(content):
-    text = content if isinstance(content, str) else json.dumps(content)
-    return json.dumps({"choices": [{"message": {"content": text}}]}).encode()
+    return content if isinstance(content, str) else json.dumps(content)
 
 
 def ask(answer, text, situation=None, config=ENGLISH):
     requests = []
 
-    def complete(request):
-        requests.append(request)
+    def complete(system, messages):
+        requests.append({"messages": [{"content": system}, *(message._asdict() for message in messages)]})
         if isinstance(answer, Exception):
             raise answer
         return answer
 
-    understanding = LanguageModelUnderstanding(config, Matcher.train(config), HelpCentre.index([]), "small", complete)
+    understanding = LanguageModelUnderstanding(
+        config, Matcher.train(config), HelpCentre.index([]), SimpleNamespace(complete=complete)
+    )
     return understanding.understand(text, situation or Situation()), requests
 
 
@@ -34,7 +36,6 @@ def test_the_model_starts_a_flow_and_fills_its_slots():
     answer = saying({"command": "start", "flows": ["refund"], "slots": {"reason": "fell apart"}})
     commands, [request] = ask(answer, "the boots in 123456 fell apart")
     assert commands == [StartFlow("refund"), SetSlot("order_number", "123456"), SetSlot("reason", "fell apart")]
-    assert request["model"] == "small"
     assert "fell apart" not in request["messages"][0]["content"]
 
 
@@ -55,8 +56,6 @@ def test_the_models_reading_is_used(content, command):
     "answer",
     [
         CallFailed("timed out"),
-        b"\xff<html>",
-        b'{"choices": []}',
         saying("Certainly! I can help with that refund."),
         saying({"command": "dance"}),
         saying({"command": "start", "flows": ["system_completed"]}),

@@ -8,9 +8,10 @@ from segue.bot.agent import Actions, FlowAgent
 from segue.bot.flows.situation import Understand
 from segue.bot.grammar import FlowConfig
 from segue.bot.knowledge.help_centre import HelpCentre
-from segue.bot.language_model.understanding import Complete, LanguageModelUnderstanding
+from segue.bot.language_model.understanding import LanguageModelUnderstanding
 from segue.bot.understanding.builtin import Understanding
 from segue.bot.understanding.matcher import Matcher
+from segue.contracts.chat_model import ChatModel
 from segue.contracts.settings import Settings, find_in_layers
 
 FLOWS = "flows.json"
@@ -22,7 +23,7 @@ ENCODER_PATH = "encoder_path.txt"
 OWN_FILES = "files"
 
 
-def load_agent(package: Path, settings: Settings, secrets: Secrets, complete: Complete | None) -> FlowAgent:
+def load_agent(package: Path, settings: Settings, secrets: Secrets, model: ChatModel | None) -> FlowAgent:
     config = FlowConfig.model_validate_json((package / FLOWS).read_bytes())
     encoder = None
     if (package / ENCODER_PATH).is_file():
@@ -31,7 +32,7 @@ def load_agent(package: Path, settings: Settings, secrets: Secrets, complete: Co
         encoder = Encoder(find_in_layers((package / ENCODER_PATH).read_text(encoding="utf-8"), "the reply layer"))
     matcher = Matcher.loads((package / MATCHER).read_bytes(), encoder)
     help_centre = HelpCentre.loads((package / HELP_CENTRE).read_bytes(), encoder)
-    return assemble_agent(settings, config, matcher, help_centre, PythonActions(package / OWN_FILES, secrets), complete)
+    return assemble_agent(settings, config, matcher, help_centre, PythonActions(package / OWN_FILES, secrets), model)
 
 
 def assemble_agent(
@@ -40,16 +41,15 @@ def assemble_agent(
     matcher: Matcher,
     help_centre: HelpCentre,
     actions: Actions,
-    complete: Complete | None,
+    model: ChatModel | None,
     watch: Callable[[Understand], Understand] | None = None,
 ) -> FlowAgent:
-    """Without `complete`, the built-in understanding answers even if the settings name a language model.
+    """Without `model`, the built-in understanding answers even if the settings name a language model.
 
     `watch` wraps the understanding, so that a tool can see what it makes of each message.
     """
-    if settings.language_model and complete:
-        model = settings.language_model.model
-        understand = LanguageModelUnderstanding(config, matcher, help_centre, model, complete).understand
+    if model:
+        understand = LanguageModelUnderstanding(config, matcher, help_centre, model).understand
     else:
         understand = Understanding(config, matcher, help_centre).understand
     return FlowAgent(config, settings, watch(understand) if watch else understand, actions)

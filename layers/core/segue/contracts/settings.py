@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, StringConstraints
 
-from segue.contracts.base import MAX_TEXT, Model
+from segue.contracts.base import MAX_TEXT, Json, Model
 from segue.contracts.language import Language
 from segue.contracts.office_hours import Office, OfficeHours
 
@@ -35,6 +35,7 @@ class LanguageModelSettings(Model):
     url: str = Field(pattern=r"^https?://")
     model: str
     timeout_seconds: float = Field(default=5, gt=0, le=20)
+    options: Json = Field(default_factory=dict)
 
     @property
     def chat_url(self) -> str:

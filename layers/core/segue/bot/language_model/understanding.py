@@ -6,9 +6,8 @@ slot, and it can never say yes for the customer. So nothing that a customer writ
 
 import json
 import logging
-from collections.abc import Callable
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from segue.bot.commands import (
     Cancel,
@@ -33,10 +32,8 @@ from segue.bot.understanding.matcher import MAX_OFFERED, Matcher, customer_flows
 from segue.bot.understanding.phrasebook import Utterance
 from segue.bot.understanding.slot_values import coerce, find_mentions, is_free_text
 from segue.contracts.base import Json
+from segue.contracts.chat_model import ChatMessage, ChatModel
 from segue.contracts.errors import CallFailed
-
-# Posts a chat-completions request and returns the response's body, or raises CallFailed.
-Complete = Callable[[Json], bytes]
 
 MAX_FLOWS = 20
 MAX_EXAMPLES = 3
@@ -79,18 +76,6 @@ class _Lenient(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True, defer_build=True)
 
 
-class _Message(_Lenient):
-    content: str
-
-
-class _Choice(_Lenient):
-    message: _Message
-
-
-class _Completion(_Lenient):
-    choices: list[_Choice] = Field(min_length=1)
-
-
 class _Reading(_Lenient):
     command: str
     flows: list[str] | None = None
@@ -98,12 +83,10 @@ class _Reading(_Lenient):
 
 
 class LanguageModelUnderstanding:
-    def __init__(
-        self, config: FlowConfig, matcher: Matcher, help_centre: HelpCentre, model: str, complete: Complete
-    ) -> None:
+    def __init__(self, config: FlowConfig, matcher: Matcher, help_centre: HelpCentre, model: ChatModel) -> None:
         self._builtin = Understanding(config, matcher, help_centre)
         self._flows = customer_flows(config)
-        self._matcher, self._model, self._complete = matcher, model, complete
+        self._matcher, self._model = matcher, model
 
     def understand(self, text: str, situation: Situation) -> list[Command]:
         message = Utterance(text)
@@ -111,8 +94,7 @@ class LanguageModelUnderstanding:
         if message.text.strip() in situation.options or self._is_settled(message, situation, builtin):
             return builtin
         try:
-            body = self._complete(self._request(message, situation))
-            content = _Completion.model_validate_json(body).choices[0].message.content
+            content = self._model.complete(*self._request(message, situation))
             # Many models put a code fence round their JSON.
             reading = _Reading.model_validate_json(content[content.find("{") : content.rfind("}") + 1])
         except CallFailed as error:
@@ -144,7 +126,7 @@ class LanguageModelUnderstanding:
         flow = self._builtin.active_flow(situation)
         return flow.slots if flow else {}
 
-    def _request(self, message: Utterance, situation: Situation) -> Json:
+    def _request(self, message: Utterance, situation: Situation) -> tuple[str, list[ChatMessage]]:
         active = [situation.task.flow_id] if situation.task else []
         paused = [task.flow_id for task in situation.paused]
         likely = [
@@ -161,18 +143,12 @@ class LanguageModelUnderstanding:
             "paused_flows": paused,
             "open_question": _open_question(situation),
         }
-        return {
-            "model": self._model,
-            "temperature": 0,
-            "response_format": {"type": "json_object"},
-            "messages": [
-                {"role": "system", "content": INSTRUCTIONS + json.dumps(context, ensure_ascii=False)},
-                # One worked turn keeps a small model to the format.
-                {"role": "user", "content": "What is the moon made of?"},
-                {"role": "assistant", "content": '{"command": "none", "flows": [], "slots": {}}'},
-                {"role": "user", "content": message.text},
-            ],
-        }
+        return INSTRUCTIONS + json.dumps(context, ensure_ascii=False), [
+            # One worked turn keeps a small model to the format.
+            ChatMessage("user", "What is the moon made of?"),
+            ChatMessage("assistant", '{"command": "none", "flows": [], "slots": {}}'),
+            ChatMessage("user", message.text),
+        ]
 
     def _describe(self, flow_id: str, situation: Situation) -> Json:
         flow = self._flows[flow_id]
