@@ -229,14 +229,14 @@ def test_the_desk_shows_the_tasks_and_session_slots_that_the_bot_had(console, st
     dialogue = {
         "active_task": {"flow_id": "refund", "step_id": "ask", "slots": {"order": {"price": 0}, "sure": False}},
         "paused_tasks": [{"flow_id": name, "step_id": None, "slots": {}} for name in ("older", "newer")],
-        "session_slots": {"city": "Oslo"},
+        "session_slots": {"sizes": [{"value": 1, "label": "Small"}, 2]},
     }
     console.page.route("**/v1/state?*", lambda route: route.fulfill(json={"dialogue": dialogue}))
     person_says(stack, user, "hello")
     console.sign_in(stack.key, desk=user)
     expect(console.page.locator(".collected .task header code")).to_have_text(["refund", "newer", "older"])
     expect(console.page.locator(".task :is(dt, dd)")).to_have_text(["sure", "false", "order.price", "0"])
-    expect(console.page.locator(".collected .session-slots :is(dt, dd)")).to_have_text(["city", "Oslo"])
+    expect(console.page.locator(".collected .session-slots :is(dt, dd)")).to_have_text(["sizes", "Small, 2"])
 
 
 def test_hostile_text_stays_text_in_the_widget_and_at_the_desk(window, stack, peer, user):

@@ -1,6 +1,6 @@
 import { h, icon, link, linked } from "./dom.js";
 
-const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
 export function facts(values) {
   const rows = Object.entries(values ?? {});

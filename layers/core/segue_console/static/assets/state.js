@@ -2,7 +2,7 @@
 import { coalesced } from "./client.js";
 import { widgetWords, words } from "./console-words.js";
 import { h } from "./dom.js";
-import { card, facts } from "./message.js";
+import { asText, card, facts } from "./message.js";
 
 export const BEFORE_ANY_MESSAGE = { mode: "BOT_ACTIVE", generation: 0, dialogue: { paused_tasks: [] }, planned: [] };
 
@@ -45,9 +45,14 @@ function task({ flow_id, step_id, slots }, status, open) {
 
 const slotList = (slots) => facts(Object.fromEntries(flat(slots)));
 
+/** A list on one line, with each choice as its label. */
+function brief(value) {
+  return Array.isArray(value) && value.length ? value.map((item) => asText(item?.label ?? item)).join(", ") : value;
+}
+
 /** Plain values first, then {order: {price: 5}} as order.price. */
 function flat(values, prefix = "") {
-  const rows = Object.entries(values).map(([name, value]) => [prefix + name, value]);
+  const rows = Object.entries(values).map(([name, value]) => [prefix + name, brief(value)]);
   const nested = ([, value]) => value instanceof Object && !Array.isArray(value);
   const inner = rows.filter(nested).flatMap(([name, value]) => flat(value, `${name}.`));
   return [...rows.filter((row) => !nested(row)), ...inner];
