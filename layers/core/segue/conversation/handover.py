@@ -73,7 +73,8 @@ class _Part:
     floor: int
     deadline: int
     tries: Tries | None = None
-    chose_channel: bool = False
+    # The position at which this message chose the conversation's channel, if it did.
+    chose_position: int | None = None
 
     def deliver(self) -> Receipt:
         ports = self.writer.ports
@@ -139,7 +140,7 @@ class _Part:
         if again:
             return None
         sends.record_failure(change, self.message.message_id, failure.reason, unknown=unknown)
-        if self.chose_channel and not unknown:
+        if not unknown and self._is_alone_on_channel(change):
             # Nothing reached anyone, and the channel's name may have been a mistake.
             change.control.opened_by_shop = False
         problem = "it is unknown whether the channel took" if unknown else "the channel did not take"
@@ -155,7 +156,14 @@ class _Part:
         """The first message decides which channel the conversation belongs to."""
         if change.control.own_channel is None:
             change.control.channel, change.control.opened_by_shop = self.channel_name, True
-            self.chose_channel = True
+            self.chose_position = change.position
+
+    def _is_alone_on_channel(self, change: Change) -> bool:
+        """True if this message chose the channel, and no trigger or other person has used it since."""
+        if self.chose_position is None:
+            return False
+        since = change.conversation.backwards(self.chose_position)
+        return not any(commit.trigger or commit.has_event("human_message") for _, commit in since)
 
     def _record(self, change: Change) -> Receipt:
         control = change.control

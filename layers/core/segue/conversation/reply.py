@@ -159,7 +159,7 @@ class _Worker:
 
     def _use_draft(self, draft: Draft | None, request: AgentRequest, change: Change) -> Step:
         """A draft answers the log as it was. After a newer message, or another worker's plan, it is thrown away."""
-        if change.control != self.control:
+        if not change.control.asks_the_same_as(self.control):
             return Next.GO_ON
         try:
             if draft and draft.action and action_runs.is_blocked(change, draft.action):

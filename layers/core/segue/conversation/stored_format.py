@@ -207,6 +207,11 @@ class Control(Stored):
         """A notice waits for the reply."""
         return self.notice.due_at if self.notice and not self.replying else self.due_at
 
+    def asks_the_same_as(self, other: Self) -> bool:
+        """True if the agent's answer to one fits the other. What only waits for later is no part of the question."""
+        for_later = {"seq": 0, "triggers": (), "timers": {}, "customer_until": None}
+        return self == other or self.model_copy(update=for_later) == other.model_copy(update=for_later)
+
     def forget_run(self, key: str) -> None:
         self.unconfirmed = {name: run for name, run in self.unconfirmed.items() if run.key != key}
 

@@ -5,6 +5,7 @@ starts while that token is still valid, the customer is carried into that sessio
 """
 
 from segue.contracts.base import Json, digest
+from segue.contracts.channel import DEFAULT_CHANNEL
 from segue.conversation.change import Change
 
 
@@ -19,6 +20,12 @@ def remember(change: Change, customer: Json | None, token_expires_at: int | None
         control.customer_digest, control.customer_until = new_digest, None
     if customer and token_expires_at:
         control.customer_until = token_expires_at
+
+
+def note_channel(change: Change, channel: str) -> None:
+    """A token is for the web chat. On another channel, the same id may belong to another person."""
+    if change.control.customer_until and channel != DEFAULT_CHANNEL and not change.settings.shared_sender_ids:
+        remember(change, {})
 
 
 def for_new_session(change: Change) -> Json:

@@ -17,6 +17,7 @@ def accept(change: Change, message: UserMessage, known_customer: Json | None) ->
         modes.take_back(change, "back_to_bot")
     modes.take_back_if_idle(change)
     modes.renew_session(change)
+    customer.note_channel(change, message.channel)
     customer.remember(change, known_customer)
     drop_unsent(change)
     if control.mode is Mode.BOT_SENDING and control.handover_reason:

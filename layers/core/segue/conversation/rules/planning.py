@@ -77,6 +77,9 @@ def pass_on(change: Change, reason: str) -> phrases.Phrase:
 
 def refuse_action(change: Change, draft: Draft) -> None:
     """Ends the task and passes the customer to a person, because the action's last run may have succeeded."""
+    if trigger := triggers.unanswered(change):
+        triggers.give_up(change, trigger, "an earlier run of its action is in doubt")
+        return
     refusal = Segment(text=phrases.wording(change, phrases.NOT_AGAIN), kind="announcement")
     # What the flow said on its way to the action may promise that action.
     segments = [*of_kind("outcome", draft.segments), refusal]

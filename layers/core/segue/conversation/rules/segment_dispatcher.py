@@ -76,6 +76,8 @@ def _record_failure(change: Change, reason: str, segment_ids: list[str]) -> None
     failed = segment_ids[0] if segment_ids else None
     unknown = failed is not None and sends.may_have_arrived(change.control.tries)
     sends.record_failure(change, failed, reason, unknown=unknown, dropped=tuple(segment_ids[1:]))
+    # The customer may never have got the question, so their silence means nothing.
+    change.cancel_timer(modes.IDLE_TIMER)
     if unseen.owed_outcomes(change) or unseen.owed_question(change):
         modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED)
 

@@ -146,7 +146,8 @@ def close_tasks(change: Change) -> None:
     if not control.replying and not control.effect:
         unseen.keep_only_owed(change)
     if control.dialogue_position:
-        change.save_dialogue(change.dialogue.without_tasks())
+        # While a reply or a send is under way the plan must stay as it is, so an owed question stays a question.
+        change.save_dialogue(change.dialogue.without_tasks().evolve(question_owed=bool(unseen.owed_question(change))))
     change.cancel_timer(IDLE_TIMER)
 
 

@@ -14,7 +14,7 @@ from segue.contracts.errors import Conflict, RateLimited
 from segue.contracts.events import Triggered
 from segue.contracts.segments import Segment
 from segue.conversation.change import Change
-from segue.conversation.rules import sends, unseen
+from segue.conversation.rules import customer, sends, unseen
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.stored_format import OpenTurn
 
@@ -30,6 +30,7 @@ def accept(change: Change, trigger: Trigger, trigger_id: str, channel: str) -> N
     if len(control.triggers) >= MAX_WAITING:
         raise RateLimited(f"{MAX_WAITING} triggers waiting", seconds=10)
     modes.renew_session(change)
+    customer.note_channel(change, channel)
     change.emit(Triggered(name=trigger.name, trigger_id=trigger_id))
     change.commit.trigger, is_busy = trigger, control.unfinished
     control.triggers += (change.position,)
@@ -43,6 +44,7 @@ def greet(change: Change, channel: str) -> bool:
     _require_bot(change)
     if not modes.renew_session(change):
         return False
+    customer.note_channel(change, channel)
     _choose_channel(change, channel)
     change.commit.trigger = Trigger(name=CHAT_OPENED, owed=False)
     _open_turn(change, change.position)
@@ -57,8 +59,13 @@ def await_answer(change: Change, segments: list[Segment]) -> None:
 
 
 def nudge(change: Change) -> None:
-    if change.control.unfinished:
-        await_answer(change, [])
+    """The silence counts from the last message. That may have been delivered late, or have come after the question."""
+    control, idle_ms = change.control, round((change.settings.idle_minutes or 0) * modes.MINUTE)
+    left_ms = idle_ms if control.unfinished else control.active_at + idle_ms - change.now
+    if not idle_ms:
+        return  # A deploy has turned nudges off.
+    if left_ms > 0:
+        change.start_timer(modes.IDLE_TIMER, left_ms)
     elif not modes.session_timed_out(change):
         change.commit.trigger = Trigger(name=IDLE, owed=False)
         _open_turn(change, change.position)
