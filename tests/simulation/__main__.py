@@ -4,28 +4,37 @@ import argparse
 import os
 import sys
 import time
+from collections import Counter
 from multiprocessing import Pool
 
+from tests.simulation.cases import CASES, cases_in
 from tests.simulation.schedule import simulate
 
 CHUNK = 1000
 
 
 def run_chunk(seeds):
-    return len(seeds), next((str(verdict) for verdict in map(simulate, seeds) if verdict.failure), None)
+    cases = Counter()
+    for verdict in map(simulate, seeds):
+        if verdict.failure:
+            return len(seeds), cases, str(verdict)
+        cases.update(cases_in(verdict.evidence))
+    return len(seeds), cases, None
 
 
 def run_many(seeds, jobs):
-    began, done = time.monotonic(), 0
+    began, done, reached = time.monotonic(), 0, Counter()
     with Pool(jobs) as pool:
-        for count, failure in pool.imap(run_chunk, (seeds[at : at + CHUNK] for at in range(0, len(seeds), CHUNK))):
+        chunks = (seeds[at : at + CHUNK] for at in range(0, len(seeds), CHUNK))
+        for count, cases, failure in pool.imap(run_chunk, chunks):
             if failure:
                 print(f"\n{failure}")
                 return 1
-            done += count
+            done, reached = done + count, reached + cases
             if sys.stderr.isatty() or done % (50 * CHUNK) == 0:
                 print(f"{done:,} of {len(seeds):,}", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr)
     seconds = time.monotonic() - began
+    print(*(f"{reached[name]:9,}  {name}" for name in CASES), sep="\n")
     print(f"{done:,} schedules kept every promise: {seconds:.0f} s, {done / seconds:.0f} a second, --jobs {jobs}")
     return 0
 

@@ -6,11 +6,10 @@ from functools import partial
 from segue.bot.agent import FlowAgent
 from segue.bot.commands import Cancel, CannotHandle, Courtesy, HandOver, SetSlot, StartFlow
 from segue.bot.grammar import FlowConfig
-from segue.contracts.agent import ActionResult, Draft
+from segue.contracts.agent import IDLE, ActionResult, Draft, Trigger
 from segue.contracts.dialogue import TaskContext
 from segue.contracts.errors import CallFailed
-from segue.contracts.segments import Segment
-from segue.contracts.settings import Settings
+from segue.contracts.segments import Segment, of_kind
 from tests.bot.flows.chat import ask, branch, do, flow, say
 
 TIMEOUT_MS = 8000
@@ -22,9 +21,16 @@ class Asked:
     messages: list[str]
     history: list[dict] = field(repr=False)
     request_id: str = field(repr=False)
+    session_id: str = field(repr=False)
     channel: str = field(repr=False)
     # The active task, in which the scripted agent keeps the name of its last answer.
     task: str | None
+    trigger: Trigger | None
+    customer: dict
+    # The segments that were never delivered, those of them that were owed, and where each task and offer stood.
+    unseen: list[Segment] = field(repr=False)
+    owed: list[Segment] = field(repr=False)
+    standing: tuple = field(repr=False)
 
 
 @dataclass
@@ -44,12 +50,26 @@ class Answered:
 class RemoteAgent:
     thinking_ms = 2 * TIMEOUT_MS
 
-    def __init__(self, world):
+    def __init__(self, world, settings):
         self.world = world
 
     def reply(self, request):
-        task, messages = request.dialogue.active_task, [message.content for message in request.messages]
-        asked = Asked(request.generation, messages, None, request.request_id, request.channel, task and task.flow_id)
+        dialogue, task = request.dialogue, request.dialogue.active_task
+        places = [(each.flow_id, each.step_id, each.slots.get("order")) for each in dialogue.tasks]
+        asked = Asked(
+            generation=request.generation,
+            messages=[message.content for message in request.messages],
+            history=None,
+            request_id=request.request_id,
+            session_id=dialogue.current_session_id,
+            channel=request.channel,
+            task=task and task.flow_id,
+            trigger=request.trigger,
+            customer=dialogue.customer,
+            unseen=request.unseen,
+            owed=of_kind("outcome", request.unseen) + of_kind("question", request.unseen) * dialogue.question_owed,
+            standing=(dialogue.current_session_id, places, dialogue.offered_flows, dialogue.offered_person),
+        )
         try:
             asked.history = request.history()
         except Exception as error:
@@ -60,6 +80,8 @@ class RemoteAgent:
 
 class ScriptedAgent(RemoteAgent):
     wordings = ("hello", "hello", "hello", "bot")
+    # Like an HTTP agent, it takes any name and runs no writing action.
+    triggers, trigger_names = ("news",), None
 
     def answer(self, request):
         world, name = self.world, f"a{self.world.new_id()}"
@@ -68,21 +90,33 @@ class ScriptedAgent(RemoteAgent):
             for n in range(world.pick(0, 1, 1, 2, 2, 3, 3))
         ]
         state = request.dialogue.model_copy(update={"active_task": TaskContext(flow_id=name)}) if segments else None
-        return Answered(Draft(segments, state, handover_reason="agent" if world.chance(0.2) else None), name)
+        is_nudge = request.trigger is not None and request.trigger.name == IDLE
+        asks = bool(segments) and not is_nudge and world.chance(0.6)
+        handover_reason = "agent" if world.chance(0.2) else None
+        return Answered(Draft(segments, state, handover_reason=handover_reason, may_nudge=asks), name)
 
 
 _ORDER, _PAID = ask("order"), say("Paid, ticket {{ slots.ticket }}!")
+_IF_SURE = ask("sure", "Order {{ slots.order }}, sure?", next=branch("slots.sure", "pay", "end"))
+GREETING, NUDGE = "Welcome.", "Still there?"
+_FOR_TRIGGERS = {
+    "shipped": flow(say("Parcel {{ slots.order }} left."), say("Parcel {{ slots.order }} is near."), internal=True),
+    "offer": flow(_IF_SURE, do("pay"), _PAID, internal=True),
+    "renew": flow(do("pay"), _PAID, internal=True),
+}
+_FOR_CUSTOMERS = {
+    "refund": flow(_ORDER, do("pay"), _PAID),
+    "return": flow(_ORDER, _IF_SURE, do("pay"), _PAID),
+    "quit": flow(_ORDER, do("pay"), _PAID, confirm=True),
+    "swap": flow(_ORDER, do("pay"), _PAID, do("ship"), say("Sent, ticket {{ slots.ticket }}!")),
+    "credit": flow(_ORDER, do("pay"), ask("sure", "Anything else on ticket {{ slots.ticket }}?")),
+    "complain": flow(_ORDER, do("pay"), _PAID, do("action_handoff")),
+}
+_SYSTEM = {"system_chat_opened": flow(say(GREETING)), "system_idle": flow(say(NUDGE))}
 REFUND_BOT = FlowConfig.model_validate(
     {
         "slots": {"order": {"pattern": r"\d+"}, "sure": {"type": "boolean"}},
-        "flows": {
-            "refund": flow(_ORDER, do("pay"), _PAID),
-            "return": flow(_ORDER, ask("sure", next=branch("slots.sure", "pay", "end")), do("pay"), _PAID),
-            "quit": flow(_ORDER, do("pay"), _PAID, confirm=True),
-            "swap": flow(_ORDER, do("pay"), _PAID, do("ship"), say("Sent, ticket {{ slots.ticket }}!")),
-            "credit": flow(_ORDER, do("pay"), ask("sure", "Anything else on ticket {{ slots.ticket }}?")),
-            "complain": flow(_ORDER, do("pay"), _PAID, do("action_handoff")),
-        },
+        "flows": _FOR_CUSTOMERS | _FOR_TRIGGERS | _SYSTEM,
     }
 )
 NEED_A_YES = ("return", "quit")
@@ -92,8 +126,10 @@ _COMMANDS = {"hello": Courtesy("greeting"), "bot": Courtesy("greeting"), **OBJEC
 
 def _understand(text, situation):
     word, number = text.split()
-    if word == "yes":
+    if word == "yes" or (word == "ok" and situation.question_is_last):
         return [SetSlot(situation.asking or "sure", True)]
+    if word == "ok":
+        return [Courtesy("acknowledgement")]
     return [_COMMANDS[word]] if word in _COMMANDS else [StartFlow(word), SetSlot("order", number)]
 
 
@@ -109,11 +145,12 @@ class Run:
 class RefundAgent(RemoteAgent):
     """Each request names an order of its own, and the shop gives each idempotency key a ticket of its own."""
 
-    wordings = (*REFUND_BOT.flows, *_COMMANDS, "refund", "refund", "swap", "yes", "yes", "yes")
+    wordings = (*_FOR_CUSTOMERS, *_COMMANDS, "refund", "refund", "swap", "yes", "yes", "yes", "ok")
+    triggers, trigger_names = tuple(_FOR_TRIGGERS), REFUND_BOT.trigger_names
 
-    def __init__(self, world):
-        super().__init__(world)
-        self.flows = FlowAgent(REFUND_BOT, Settings(), _understand, self)
+    def __init__(self, world, settings):
+        super().__init__(world, settings)
+        self.flows = FlowAgent(REFUND_BOT, settings, _understand, self)
         self.perform, self.resume = self.flows.perform, self.flows.resume
 
     def answer(self, request):

@@ -1,7 +1,11 @@
 """A finished schedule's record, arranged for the oracles. It asks the rules nothing."""
 
+import json
+from functools import cached_property
+
 from tests.simulation.agents import ScriptedAgent
 from tests.simulation.record import SENDER
+from tests.simulation.workload import CLOSED, CLOSING, OFFICE_CHANGES_AT
 
 
 class Broken(Exception):
@@ -58,6 +62,11 @@ class Evidence:
             event for name in list(self.replies) if name.startswith("not_") for event in self.replies.pop(name)
         ]
         self.bot_sends = [call for call in self.calls("send") if call.request["delivery_id"].startswith("req_")]
+        # The same sends, by reply, segment id and text.
+        self.tries = {}
+        for call in self.bot_sends:
+            key = (self.reply_at(call.seen), call.request["segment_id"], call.request["text"])
+            self.tries.setdefault(key, []).append(call)
         self.hand_backs = [
             event
             for event in (*self.of("mode_changed"), *self.of("follow_up"))
@@ -84,13 +93,46 @@ class Evidence:
         """The event that ended a generation, if any did."""
         return next((event for event in self.stops if event["generation"] > generation), None)
 
-    def used_answer(self, event):
-        """The scripted agent's call from whose answer this event names a segment."""
-        names = {segment_id.split("-")[0] for segment_id in named_segments(event)}
-        return next((call for call in self.calls("agent") if call.answer and call.answer.name in names), None)
+    def trigger_of(self, request_id):
+        """The trigger that a reply is for, or None if it answers messages."""
+        return self.requests[request_id][0].request.trigger
+
+    def reply_at(self, position):
+        """The request id of the last reply that the agent was asked for before `position`."""
+        earlier = [call for call in self.calls("agent") if call.seen < position]
+        return max(earlier, key=lambda call: call.seen).request.request_id if earlier else None
+
+    def timestamp(self, position):
+        return json.loads(self.record.puts[position - 1].item.body)["at"]
+
+    def worker_of(self, event):
+        return self.record.puts[event["position"] - 1].worker
+
+    def request_of(self, trigger_event):
+        return next(call.request for call in self.calls("trigger") if call.worker is self.worker_of(trigger_event))
+
+    @cached_property
+    def used_answers(self):
+        """The scripted agent's calls whose segments were stored, by the position at which they first were."""
+        used = {}
+        for call in (call for call in self.calls("agent") if self.scripted and call.answer):
+            later = enumerate(self.record.puts[call.seen :], call.seen + 1)
+            if position := next((at for at, put in later if f'"{call.answer.name}-' in put.item.body), None):
+                used[position] = call
+        return dict(sorted(used.items()))
+
+    def office_is_closed(self, time):
+        hours = self.settings.office_hours
+        return bool(hours) and (hours == CLOSED or (time >= OFFICE_CHANGES_AT) == (hours == CLOSING))
 
 
 def outcome_given_up(seen):
     """True if what was owed may have been left to a person, which takes two failed replies."""
     failures = [event for event in seen.of("delivery_failed") if event["reason"] not in ("HTTP 503", "stalled")]
-    return not seen.scripted and len(failures) >= 2
+    return len(failures) >= 2 and bool(not seen.scripted or seen.of("trigger"))
+
+
+def left_to_a_person(seen):
+    """Two replies have failed, and the conversation was on the list at the time."""
+    failed = [seen.record.puts[event["position"] - 1].item.body for event in seen.of("delivery_failed")]
+    return outcome_given_up(seen) and any('"handover":' in body for body in failed)

@@ -6,7 +6,7 @@ The log's length serves as a logical clock: "position 7" is the moment at which 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from segue.conversation.stored_format import Commit, Item
+from segue.conversation.stored_format import Commit, Control, Item
 from tests.simulation.scheduler import START
 
 SENDER = "customer"
@@ -63,6 +63,9 @@ class Record:
     def of(self, kind):
         return self.calls.get(kind, [])
 
+    def control(self):
+        return Commit.model_validate_json(self.puts[-1].item.body).control if self.puts else Control()
+
     def events(self):
         """Every event ever published, erased or not, with the `position` and true time at which it `landed`."""
         return [
@@ -98,6 +101,8 @@ def _commit(item):
     control, left_out = commit.control, {"type", "role", "source", "request_id"}
     parts = [f"#{item.position} {control.mode} generation {control.generation}"]
     parts += [f"{event.type} {event.model_dump(exclude=left_out, exclude_none=True)}" for event in commit.events]
+    if commit.trigger:
+        parts.append(f"for {commit.trigger.name}")
     if commit.plan:
         parts.append(f"plan {[segment.text for segment in commit.plan.segments]}")
     if control.effect:

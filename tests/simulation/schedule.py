@@ -7,14 +7,41 @@ from tests.simulation import workload
 from tests.simulation.agents import RefundAgent, ScriptedAgent
 from tests.simulation.cloud import Cloud
 from tests.simulation.evidence import Broken, Evidence
-from tests.simulation.oracles import actions, consent, delivery, handover, honesty, reports, silence, turns
+from tests.simulation.oracles import (
+    actions,
+    consent,
+    customer,
+    delivery,
+    handover,
+    honesty,
+    nudges,
+    office,
+    reports,
+    silence,
+    triggers,
+    turns,
+)
 from tests.simulation.record import Record
 from tests.simulation.scheduler import Restless
 from tests.simulation.world import World
 
+AGENTS = {"scripted": ScriptedAgent, "flows": RefundAgent}
 ORACLES = [
     oracle
-    for group in (turns, delivery, handover, consent, actions, silence, honesty, reports)
+    for group in (
+        turns,
+        delivery,
+        handover,
+        consent,
+        actions,
+        silence,
+        honesty,
+        reports,
+        triggers,
+        nudges,
+        customer,
+        office,
+    )
     for oracle in group.ORACLES
 ]
 
@@ -25,6 +52,8 @@ class Verdict:
     record: Record
     # What was broken, starting with the promise's name.
     failure: str | None
+    # None if the schedule did not get as far as the oracles.
+    evidence: Evidence | None
 
     def __str__(self):
         replay = f"python -m tests.simulation --seed {self.seed}"
@@ -32,7 +61,7 @@ class Verdict:
 
 
 def simulate(seed):
-    world, failure = World(seed), None
+    world, evidence, failure = World(seed), None, None
     try:
         evidence = _play(world)
         for oracle in ORACLES:
@@ -43,15 +72,20 @@ def simulate(seed):
         failure = f"rest: {restless}"
     except Exception:
         failure = f"error: {traceback.format_exc()}"
-    return Verdict(seed, world.record, failure)
+    return Verdict(seed, world.record, failure, evidence)
+
+
+def _may_owe(control):
+    return control.triggers or control.plan_position
 
 
 def _play(world):
     settings = workload.settings(world)
-    agent = world.pick(ScriptedAgent, ScriptedAgent, RefundAgent)(world)
+    agent = (AGENTS.get(world.theme) or world.pick(ScriptedAgent, RefundAgent))(world, settings)
     cloud = Cloud(world, settings, agent)
-    people = workload.People(world, cloud, agent.wordings)
-    world.note(f"{type(agent).__name__}, merge window {settings.merge_window_ms} ms, faults:", list(world.faults))
+    people = workload.People(world, cloud)
+    chosen = settings.model_dump(include={"merge_window_ms", "idle_minutes", "office_hours", "shared_sender_ids"})
+    world.note(f"{type(agent).__name__}, {chosen}, faults:", list(world.faults))
     world.spawn(people.act)
     world.scheduler.run()
 
@@ -59,7 +93,7 @@ def _play(world):
     world.note("Nothing is running. From here on there are no faults.")
     turns.at_rest(world.record)
     cloud.redrive()
-    if world.record.of("action"):
+    if world.record.of("action") or (world.record.of("trigger") and _may_owe(world.record.control())):
         world.spawn(people.come_back)
     world.scheduler.run()
     return Evidence(world.record, cloud)

@@ -1,9 +1,5 @@
 """The simulation can fail: with any one of the protocol's rules taken out, it finds a broken promise."""
 
-import ast
-import inspect
-import textwrap
-
 import pytest
 
 from segue.bot.flows import apply_commands, consent, messages, tasks
@@ -27,12 +23,10 @@ from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.writer import ConversationWriter
 from segue.in_memory import MemoryHandoverList, MemoryLog
 from segue.reporting import relay
-from tests.simulation.schedule import simulate
-
-MAX_SCHEDULES = 5000
+from tests.simulation.mutation import require_caught
 
 # The rule: the promises that rest on it, the function that holds it, its text there, and what replaces that.
-MUTATIONS = {
+SCRIPTED = {
     "a put needs its position free": (
         "P1 P2 P4 chain", MemoryLog.append,
         "items = self.items[item.sender_id]",
@@ -78,24 +72,19 @@ MUTATIONS = {
     ),
     "a plan needs its generation to stand": (
         "P1 P2 P5 P6", _Worker._use_draft,
-        "change.control != self.control",
+        "not change.control.asks_the_same_as(self.control)",
         "change.control != self.control and "
         "(change.control.generation == self.generation or not change.control.turn)",
     ),
     "a generation is planned once": (
-        "P1 P5", _Worker._use_draft, "change.control != self.control", "change.control.generation != self.generation",
+        "P1 P5", _Worker._use_draft,
+        "not change.control.asks_the_same_as(self.control)", "change.control.generation != self.generation",
     ),
     "a user message is followed by a check": (
         "rest", relay._opens_work, "opens_turn or", "",
     ),
     "a person's claim is followed by a check": (
         "rest", relay._opens_work, 'effect.kind == "human"', "False",
-    ),
-    "an action's claim saves the state": (
-        "P8", planning.claim_action, "_save_state(change, draft)", "pass",
-    ),
-    "an action's claim consumes its messages": (
-        "P8 rest", planning.claim_action, "unanswered_from=left[0] if left else change.position, ", "",
     ),
     "a send is settled under a newer generation": (
         "P4", effects.release,
@@ -106,20 +95,11 @@ MUTATIONS = {
     "only the claim in flight is settled": (
         "P2 P3 P4 P5 erasure", effects.release, "change.control.effect != effect", "False",
     ),
-    "an outcome outlives a fallback": (
-        "P8", planning._shaped, "unseen.with_owed(change, segments)", "segments",
-    ),
-    "an outcome outlives its session": (
-        "P8", unseen.keep_only_owed, "owed_outcomes(change)", "[]",
-    ),
     "an expired send counts as a try": (
         "P3", progress._end_expired_effect, "retryable=True", "busy=True",
     ),
     "an expired send is not a delivered one": (
         "P4", progress._end_expired_effect, 'CallFailed("no outcome was recorded", retryable=True)', "None",
-    ),
-    "an expired action keeps its key": (
-        "P8 P10", planning.claim_action_again, "expired.key", "expired.key + '0'",
     ),
     "a handover clears the unanswered messages": (
         "P6", modes.hand_over, "= (None, None)", "= (control.turn, None)",
@@ -137,34 +117,9 @@ MUTATIONS = {
     "Retry-After is obeyed": (
         "P3", sends.next_try_at, "max(failure.retry_after_ms,", "max(0,",
     ),
-    "a send in doubt keeps its delivery id": (
-        "P3", segment_dispatcher.dispatch, "unseen.earlier_delivery_id(change, segment)", "None",
-    ),
     "an erased message is still a duplicate": (
         "P1", ConversationWriter.find_message,
         "if positions else", "if positions and max(positions) >= conversation.control.floor else",
-    ),
-    "later messages are read before an action": (
-        "P10", messages._look_ahead, "if objection < unread_from:", "if False:",
-    ),
-    "a hesitation is an objection": (
-        "P10", consent.stops_action, 'kind != "wait" and is_only_friendly(text)', "True",
-    ),
-    "a task needs the customer's word": (
-        "P10", tasks._stop_for_action, "not (task.agreed or _is_agreed_in_call(task, flow))", "False",
-    ),
-    "a yes needs a question that was seen": (
-        "P10", apply_commands._allowed, "set() if question_seen else {asked}", "set()",
-    ),
-    "an action in doubt is not run again": (
-        "P10", action_runs.is_blocked, "earlier is not None", "False",
-    ),
-    "a refused outcome is given up": (
-        "P12", unseen.count_refusal, "change.control.refusals >= MAX_REFUSALS", "False",
-    ),
-    "a person is told of an undelivered outcome": (
-        "P8", segment_dispatcher._record_failure,
-        "modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED)", "pass",
     ),
     "a timer is followed by a check": (
         "P12", relay._check_timers, "started_at=commits", "started_at=()",
@@ -199,6 +154,48 @@ MUTATIONS = {
     "a send in doubt is called unknown": (
         "P13", sends.record_failure, '"unknown" if unknown else "failed"', '"failed"',
     ),
+}  # fmt: skip
+FLOWS = {
+    "an action's claim saves the state": (
+        "P8", planning.claim_action, "_save_state(change, draft)", "pass",
+    ),
+    "an action's claim consumes its messages": (
+        "P8 rest", planning.claim_action, "unanswered_from=left[0] if left else change.position, ", "",
+    ),
+    "an outcome outlives a fallback": (
+        "P8", planning._shaped, "unseen.with_owed(change, segments)", "segments",
+    ),
+    "an outcome outlives its session": (
+        "P8", unseen.keep_only_owed, "owed_outcomes(change)", "[]",
+    ),
+    "an expired action keeps its key": (
+        "P8 P10", planning.claim_action_again, "expired.key", "expired.key + '0'",
+    ),
+    "a send in doubt keeps its delivery id": (
+        "P3", segment_dispatcher.dispatch, "unseen.earlier_delivery_id(change, segment)", "None",
+    ),
+    "later messages are read before an action": (
+        "P10", messages._look_ahead, "if objection < unread_from:", "if False:",
+    ),
+    "a hesitation is an objection": (
+        "P10", consent.stops_action, 'kind != "wait" and is_only_friendly(text)', "True",
+    ),
+    "a task needs the customer's word": (
+        "P10", tasks._stop_for_action, "not (task.agreed or _is_agreed_in_call(task, flow))", "False",
+    ),
+    "a yes needs a question that was seen": (
+        "P10", apply_commands._allowed, "set() if question_seen else {asked}", "set()",
+    ),
+    "an action in doubt is not run again": (
+        "P10", action_runs.is_blocked, "earlier is not None", "False",
+    ),
+    "a refused outcome is given up": (
+        "P12", unseen.count_refusal, "change.control.refusals >= MAX_REFUSALS", "False",
+    ),
+    "a person is told of an undelivered outcome": (
+        "P8", segment_dispatcher._record_failure,
+        "modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED)", "pass",
+    ),
     "a late result replaces an owed doubt": (
         "P1 P5", unseen.with_owed, "change.control.late_results.items()", "()",
     ),
@@ -206,25 +203,9 @@ MUTATIONS = {
         "P13", action_runs.record_late, 'status == "unknown"', "True",
     ),
 }  # fmt: skip
+BY_THEME = {"scripted": SCRIPTED, "flows": FLOWS}
 
 
-def mutated(function, old, new):
-    """The text is matched against the function as Python prints it, so comments and line breaks do not matter."""
-    [tree] = ast.parse(textwrap.dedent(inspect.getsource(function))).body
-    tree.body = tree.body[bool(ast.get_docstring(tree)) :]
-    source, old = ast.unparse(tree), old.replace('"', "'")
-    assert source.count(old) == 1, f"{function.__qualname__} has changed: update its mutation"
-    defined = {}
-    exec(source.replace(old, new), function.__globals__, defined)
-    return defined[function.__name__].__code__
-
-
-@pytest.mark.parametrize("rule", MUTATIONS)
-def test_a_missing_rule_is_caught(rule, monkeypatch):
-    promises, function, old, new = MUTATIONS[rule]
-    with monkeypatch.context() as patch:
-        patch.setattr(function, "__code__", mutated(function, old, new))
-        failures = (verdict for verdict in map(simulate, range(MAX_SCHEDULES)) if verdict.failure)
-        caught = next((verdict for verdict in failures if verdict.failure.split(":")[0] in promises.split()), None)
-    assert caught, f"no schedule broke any of {promises}"
-    assert not simulate(caught.seed).failure
+@pytest.mark.parametrize(("theme", "rule"), [(theme, rule) for theme, rules in BY_THEME.items() for rule in rules])
+def test_a_missing_rule_is_caught(theme, rule):
+    require_caught(theme, *BY_THEME[theme][rule])

@@ -29,6 +29,8 @@ FAULTS = {
     "report outage": 0.3,
     "report refused": 0.3,
 }
+# Seeds take these in turn, so a search can keep to one. "scripted" and "flows" have that agent, messages and staff.
+THEMES = ("scripted", "scripted", "flows", "triggers", "triggers", "nudges", "customer", "office", "mixed", "mixed")
 MAX_SKEW_MS = 1000
 MAX_IDS = 10_000
 # The longer ones outlast a send's lease and an action's.
@@ -45,7 +47,7 @@ class AwsError(Exception):
 
 class World:
     def __init__(self, seed):
-        self.random = Random(seed)
+        self.random, self.theme = Random(seed), THEMES[seed % len(THEMES)]
         self.scheduler, self.record = Scheduler(), Record()
         share = self.pick(0, 0.15, 0.3, 0.3, 0.6)
         self.faults = {name: chance for name, chance in FAULTS.items() if self.chance(share)}
@@ -57,6 +59,9 @@ class World:
 
     def chance(self, probability):
         return self.random.random() < probability
+
+    def has(self, theme):
+        return self.theme == theme or (self.theme == "mixed" and self.chance(0.6))
 
     def up_to(self, limit):
         return int(self.random.random() * limit)

@@ -1,6 +1,6 @@
 """P8: only a used answer changes the state; a writing action runs once a visit, and its outcome is told once."""
 
-from tests.simulation.evidence import outcome_given_up, require, squeezed
+from tests.simulation.evidence import left_to_a_person, require, squeezed
 
 # From what the bot says when an action has failed, when nobody knows whether it did, and when its result came late.
 APOLOGIES = tuple(
@@ -12,11 +12,17 @@ APOLOGIES = tuple(
 
 def only_used_answers_change_the_state(seen):
     for call in seen.calls("agent") if seen.scripted else ():
-        events = seen.readable(call.seen)
-        session = [event for event in events if event["session_id"] == events[-1]["session_id"]]
-        used = next(filter(None, map(seen.used_answer, reversed(session))), None)
-        expected = used and used.answer.name
+        emptied = max(at for at in _emptied_at(seen) if at <= call.seen)
+        used = [each.answer.name for at, each in seen.used_answers.items() if emptied < at <= call.seen]
+        expected = used[-1] if used else None
         require(call.request.task == expected, "P8: the state is that of", call.request.task, "and not", expected)
+
+
+def _emptied_at(seen):
+    """Where a session began, or a person closed the tasks."""
+    closers = [call.worker for call in seen.calls("mode") if call.request.close_tasks]
+    closed = [at for at, put in enumerate(seen.record.puts, 1) if any(put.worker is each for each in closers)]
+    return closed + [event["position"] for event in seen.of("session_started")]
 
 
 def an_action_runs_once_a_visit(seen):
@@ -45,15 +51,9 @@ def an_outcome_is_told_once(seen):
         require(told <= any(call.answer for call in calls), "P8: told twice, or told and never done:", key)
         untold += [key] * (not told)
         done = calls[-1].answer and not calls[-1].worker.troubled
-        require(told or not done or _left_to_a_person(seen), "P8: done and never told:", key)
+        require(told or not done or left_to_a_person(seen), "P8: done and never told:", key)
     apologies = sum(map(said.count, APOLOGIES))
-    require(len(untold) <= apologies or _left_to_a_person(seen), "P8: nothing was said of", untold)
-
-
-def _left_to_a_person(seen):
-    """Two replies have failed, and the conversation was on the list at the time."""
-    failed = [seen.record.puts[event["position"] - 1].item.body for event in seen.of("delivery_failed")]
-    return outcome_given_up(seen) and any('"handover":' in body for body in failed)
+    require(len(untold) <= apologies or left_to_a_person(seen), "P8: nothing was said of", untold)
 
 
 def _runs(seen):

@@ -25,7 +25,7 @@ def a_stopped_reply_sends_no_more(seen):
 
 
 def a_send_that_may_have_arrived_is_repeated_at_most_once(seen):
-    for calls in _tries(seen).values():
+    for calls in seen.tries.values():
         text = calls[0].request["text"]
         require(sum(map(may_have_arrived, calls)) <= 2, "P3: may have arrived more than twice:", text)
         require(all(call.request == calls[0].request for call in calls), "P3: a later try differs:", text)
@@ -41,12 +41,12 @@ def a_send_that_may_have_arrived_is_repeated_at_most_once(seen):
 
 def a_busy_channel_is_given_its_time(seen):
     skew = 2 * MAX_SKEW_MS * ("skew" in seen.record.faults)
-    for (generation, _, text), calls in _tries(seen).items():
+    for (*_, text), calls in seen.tries.items():
         if any(call.worker.troubled for call in calls):
             continue
         for earlier, later in pairwise(calls):
             require(later.began - earlier.ended >= earlier.error.retry_after_ms - skew, "P3: before Retry-After:", text)
-        last = calls[-1]
+        last, generation = calls[-1], calls[-1].worker.generation
         if last.error and last.error.busy and not seen.stop_of(generation) and not seen.record.faults & TROUBLES:
             waited = last.ended + last.error.retry_after_ms - calls[0].ended
             require(waited >= BUSY_MS - skew - 1000, "P3: given up after", waited, "ms:", text)
@@ -59,13 +59,6 @@ def an_outcome_keeps_its_delivery_id(seen):
             require(earlier.request["delivery_id"] == later.request["delivery_id"], "P3: under a new id:", text)
 
 
-def _tries(seen):
-    tries = {}
-    for call in seen.bot_sends:
-        tries.setdefault((call.worker.generation, call.request["segment_id"], call.request["text"]), []).append(call)
-    return tries
-
-
 def sends_go_one_at_a_time(seen):
     for earlier, later in pairwise(seen.calls("send")):
         apart = (earlier.ended or 0) <= later.began or seen.floor(earlier.seen) != seen.floor(later.seen)
@@ -76,13 +69,12 @@ def sends_go_one_at_a_time(seen):
 
 
 def pauses_are_kept(seen):
-    for events in seen.replies.values():
-        call = seen.used_answer(events[0])
-        if not call or call.request.channel == "sms":
-            continue
-        skew = MAX_SKEW_MS * ("skew" in seen.record.faults)
-        for (earlier, later), segment in zip(pairwise(events), call.answer.draft.segments, strict=False):
-            due = earlier["timestamp"] + segment.delay_after
+    answers = [call.answer.draft for call in seen.used_answers.values() if call.request.channel != "sms"]
+    pauses = {segment.segment_id: segment.delay_after for draft in answers for segment in draft.segments}
+    skew = MAX_SKEW_MS * ("skew" in seen.record.faults)
+    for name, events in seen.replies.items():
+        for earlier, later in pairwise(events) if seen.requests[name][0].request.channel != "sms" else ():
+            due = earlier["timestamp"] + pauses.get(earlier["segment_id"], 0)
             began = min((send.began for send in _sends(seen, later)), default=later["landed"])
             require(later["timestamp"] >= due and began >= due - skew, "P3: too early:", later["content"])
 
@@ -100,10 +92,12 @@ def history_holds_what_was_confirmed(seen):
 
 def every_segment_meets_one_fate(seen):
     fates = [name for event in seen.events for name in named_segments(event)] if seen.scripted else []
-    for call in seen.calls("agent") if fates else ():
-        if call.answer and call.request.channel != "sms" and seen.floor() < call.seen:
-            counts = [fates.count(segment.segment_id) for segment in call.answer.draft.segments]
-            require(set(counts) in ({0}, {1}, set()), "P4: not each delivered, dropped or failed once:", call.answer)
+    for call in seen.used_answers.values():
+        # What a server's trigger says is owed, so it can be dropped and then delivered.
+        is_owed = call.request.trigger and call.request.trigger.owed
+        if call.request.channel != "sms" and seen.floor() < call.seen and not is_owed:
+            counts = {fates.count(segment.segment_id) for segment in call.answer.draft.segments}
+            require(counts == {1}, "P4: not each delivered, dropped or failed once:", call.answer)
 
 
 def the_agent_is_told_what_was_delivered(seen):
@@ -120,9 +114,7 @@ def the_agent_is_told_what_was_delivered(seen):
 
 
 def _sends(seen, event):
-    generation = seen.requests[event["request_id"]][0].request.generation
-    wanted = (generation, event["segment_id"], event["content"])
-    return [c for c in seen.bot_sends if (c.worker.generation, c.request["segment_id"], c.request["text"]) == wanted]
+    return seen.tries.get((event["request_id"], event["segment_id"], event["content"]), [])
 
 
 ORACLES = (

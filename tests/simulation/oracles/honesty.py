@@ -10,9 +10,12 @@ def an_erasure_that_is_answered_has_happened(seen):
 
 
 def a_conversation_stays_on_its_channel(seen):
-    for floor in {seen.floor(event["position"]) for event in seen.of("user_message")}:
-        channels = {event["channel"] for event in seen.of("user_message") if seen.floor(event["position"]) == floor}
-        require(len(channels) == 1 or seen.settings.shared_sender_ids, "P13: one conversation is on", channels)
+    uses = [(event["position"], event["channel"]) for event in seen.of("user_message")]
+    uses += [(event["position"], seen.request_of(event).channel) for event in seen.of("trigger")]
+    uses += [(call.seen, call.request.channel) for call in seen.calls("agent")]
+    for floor in {seen.floor(position) for position, _ in uses}:
+        channels = {channel for position, channel in uses if channel and seen.floor(position) == floor}
+        require(len(channels) <= 1 or seen.settings.shared_sender_ids, "P13: one conversation is on", channels)
 
 
 def a_persons_message_reaches_the_customers_channel(seen):
@@ -21,7 +24,9 @@ def a_persons_message_reaches_the_customers_channel(seen):
         if not call.answer or call.answer.duplicate or request.already_delivered:
             continue
         sent = any(send.answer and send.worker is call.worker for send in seen.calls("send"))
-        named = [each.request.channel for each in (*seen.calls("message"), *seen.calls("person"))]
+        named = [
+            each.request.channel for kind in ("message", "person", "trigger", "greeting") for each in seen.calls(kind)
+        ]
         require(sent or "web" in named, "P13: answered, and sent to nobody:", request.text)
 
 
@@ -47,7 +52,7 @@ def each_run_of_an_action_leaves_a_true_event(seen):
 def a_customer_sees_only_their_own(seen):
     shown = [event for call in seen.calls("customer read") for event in call.answer or []] + seen.record.customer_frames
     for event in shown:
-        require(event["type"] != "action" and "reason" not in event, "P13: a customer saw", event)
+        require(event["type"] not in ("action", "trigger") and "reason" not in event, "P13: a customer saw", event)
         require(event.get("channel", "web") == "web" or seen.settings.shared_sender_ids, "P13: a customer saw", event)
 
 

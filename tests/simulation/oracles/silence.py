@@ -7,10 +7,10 @@ BY_PEOPLE = ("api", "human_message")
 WARNINGS = ("action_unknown", "outcome_not_delivered")
 
 
-def the_list_shows_who_needs_a_person(seen):
+def row_at(seen, position=float("inf")):
     """Replays the published events on a model of one row."""
     row, with_person = None, False
-    for event in seen.readable():
+    for event in seen.readable(position):
         if is_handover(event):
             since = row["since"] if row else event["timestamp"]
             warned = row and row["reason"] in WARNINGS and event["reason"] != "action_unknown"
@@ -26,7 +26,11 @@ def the_list_shows_who_needs_a_person(seen):
             row |= {"operator": event["operator"], "unanswered": 0}
         elif event["type"] == "user_message" and with_person:
             row["unanswered"] += 1
-    listed = seen.listed and seen.listed.handover
+    return row
+
+
+def the_list_shows_who_needs_a_person(seen):
+    listed, row = seen.listed and seen.listed.handover, row_at(seen)
     require(bool(listed) == bool(row), "P12: the list shows", listed, "and not", row)
     if listed:
         shown = listed.model_dump(include=set(row))
@@ -49,14 +53,19 @@ def a_stalled_reply_brings_a_person(seen):
     for event in seen.of("delivery_failed"):
         if event["reason"] == "stalled" and not (event["segment_id"] or "").startswith("notice"):
             handover = seen.with_person(event["position"])
-            require(handover, "P12: a reply stalled, and no person was asked for")
-            if handover is seen.with_person() and not _person_wrote_after(seen, handover):
+            listed = seen.office_is_closed(event["timestamp"]) and row_at(seen, event["position"])
+            require(handover or listed, "P12: a reply stalled, and no person was asked for")
+            if handover and handover is seen.with_person() and not _person_wrote_after(seen, handover):
                 require(_told(seen, handover, PASSING_ON.en, STILL_WAITING.en), "P12: a stalled reply was not told")
 
 
 def an_outcome_that_is_refused_blocks_no_reply(seen):
     if "outcome refused" in seen.record.faults:
         require("Hello" in squeezed(event["content"] for event in seen.of("bot_message")[-12:]), "P12: still blocked")
+
+
+def every_timer_rings(seen):
+    require(not seen.record.control().timers, "rest: a timer never rang")
 
 
 def _person_wrote_after(seen, handover):
@@ -74,4 +83,5 @@ ORACLES = (
     a_wait_for_a_person_is_told,
     a_stalled_reply_brings_a_person,
     an_outcome_that_is_refused_blocks_no_reply,
+    every_timer_rings,
 )

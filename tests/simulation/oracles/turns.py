@@ -1,16 +1,14 @@
 """P1 and P5: messages are stored once and answered, by the newest reply only, and the conversation comes to rest."""
 
-import json
+import math
 from collections import Counter
 from dataclasses import replace
 
 from segue.contracts.base import digest
 from segue.contracts.segments import Segment, of_kind
-from segue.conversation.rules.phrases import LATE_RESULTS, NOT_AGAIN, PASSING_ON
+from segue.conversation.rules.phrases import LATE_RESULTS, NOT_AGAIN, OFFICE_CLOSED, PASSING_ON
 from tests.simulation.evidence import outcome_given_up, require, squeezed
-from tests.simulation.workload import FALLBACK
-
-APOLOGIES = (FALLBACK, PASSING_ON.en)
+from tests.simulation.workload import CLOSED, CLOSING, FALLBACK
 
 # With these alone, nothing gives Segue a reason to be late or to fail.
 BENIGN = {
@@ -26,9 +24,10 @@ PATIENCE_MS = 10 * 60_000
 
 
 def at_rest(record):
-    control = json.loads(record.puts[-1].item.body)["control"] if record.puts else {}
-    busy = [name for name in ("turn", "effect") if name in control]
-    busy += [mode for mode in ("BOT_SENDING", "INTERRUPTED") if control.get("mode") == mode]
+    control = record.control()
+    busy = [name for name in ("turn", "effect", "notice") if getattr(control, name)]
+    busy += [mode for mode in ("BOT_SENDING", "INTERRUPTED") if control.mode == mode]
+    busy += ["triggers"] * bool(control.triggers and control.mode != "HUMAN_ACTIVE")
     require(not busy, "rest: nothing is running, and the log still shows", busy)
 
 
@@ -36,7 +35,8 @@ def nothing_unexplained_happens(seen):
     at_rest(seen.record)
     require("bug" not in seen.record.faults, "error: the product caught an exception that no fault explains")
     for event in _given_up(seen):
-        asked = max(each["timestamp"] for each in seen.of("user_message") if each["seq"] < event["seq"])
+        causes = (*seen.of("user_message"), *seen.of("session_started"))
+        asked = max(each["timestamp"] for each in causes if each["seq"] < event["seq"])
         require(event["timestamp"] - asked >= PATIENCE_MS, "P1: a reply was given up early")
     if seen.record.faults <= BENIGN:
         require(not seen.of("delivery_failed"), "P1: a delivery failed with no fault to cause it")
@@ -73,12 +73,12 @@ def the_last_message_is_answered(seen):
     last = seen.stops[-1] if seen.stops else None
     if not last or last["type"] != "user_message" or seen.with_person(last["position"]):
         return
-    if any(event["seq"] > last["seq"] and event["generation"] == last["generation"] for event in _failures(seen)):
+    if any(event["seq"] > last["seq"] for event in _failures(seen, last["generation"])):
         return
-    calls = [call for call in seen.calls("agent") if call.request.generation == last["generation"]]
+    calls = _calls_about_messages(seen, last["generation"])
     require(calls, "P1: nobody was asked about", last["content"])
     said = squeezed(event["content"] for event in seen.replies.get(calls[0].request.request_id, []))
-    apologised = said.endswith(squeezed(FALLBACK))
+    apologised = said.endswith((squeezed(FALLBACK), *_office_is_closed(seen)))
     whole = said in _answers(seen, calls) or (apologised and any(call.error for call in calls))
     require(whole, "P1: no whole answer to", last["content"])
 
@@ -99,11 +99,14 @@ def no_message_is_answered_twice(seen):
 def one_answer_is_used_in_order(seen):
     for name, events in seen.replies.items():
         calls, said = seen.requests[name], squeezed(event["content"] for event in events)
-        fell_back = any(call.error for call in calls) and (
-            not seen.scripted or any(squeezed(text).startswith(said) for text in APOLOGIES)
+        owed = squeezed(segment.text for segment in calls[-1].request.owed)
+        apologies = (squeezed(FALLBACK), squeezed(PASSING_ON.en), *_office_is_closed(seen))
+        fell_back = any(call.error and not call.request.trigger for call in calls) and (
+            not seen.scripted or any((owed + text).startswith(said) for text in apologies)
         )
+        given_up = outcome_given_up(seen) and (owed or seen.trigger_of(name) or not seen.scripted)
         faithful = any(answer.startswith(said) for answer in _answers(seen, calls))
-        require(faithful or fell_back or outcome_given_up(seen), "P5: this is not the start of any one answer:", said)
+        require(faithful or fell_back or given_up, "P5: this is not the start of any one answer:", said)
 
 
 def stale_workers_ask_nothing(seen):
@@ -123,9 +126,24 @@ def no_request_waits_for_an_older_one(seen):
     allowance = seen.settings.merge_window_ms + 2 * effects + PROMPT_MS
     for event in seen.of("user_message"):
         due, stop = event["landed"] + allowance, seen.stop_of(event["generation"])
-        began = [call.began for call in seen.calls("agent") if call.request.generation == event["generation"]]
+        began = [call.began for call in _calls_about_messages(seen, event["generation"])]
         in_time = min([*began, stop["landed"] if stop else due + 1]) <= due
         require(in_time or seen.with_person(event["position"]), "P5: the agent was asked late about", event["content"])
+
+
+def _calls_about_messages(seen, generation):
+    calls = [call for call in seen.calls("agent") if call.request.generation == generation]
+    return [call for call in calls if not seen.trigger_of(call.request.request_id)]
+
+
+def _office_is_closed(seen):
+    """What Segue itself says in place of a handover."""
+    if not (hours := seen.settings.office_hours):
+        return []
+    opening = (
+        "on Monday at 09:00" if hours == CLOSED else "next Friday at 07:00" if hours == CLOSING else "today at 08:01"
+    )
+    return [squeezed(OFFICE_CLOSED.en.format(opening=f"{opening} (UTC)"))]
 
 
 def _answers(seen, calls):
@@ -134,8 +152,12 @@ def _answers(seen, calls):
     answers = [draft.segments for draft in drafts if not draft.action]
     # An action that is in doubt is refused, after the outcomes that were owed.
     refusal = Segment(text=NOT_AGAIN.en)
-    answers += [[*of_kind("outcome", draft.segments), refusal] for draft in drafts if draft.action]
-    return [squeezed(segment.text for segment in segments) for segments in answers]
+    if not all(call.request.trigger for call in calls):
+        answers += [[*of_kind("outcome", draft.segments), refusal] for draft in drafts if draft.action]
+    texts = [squeezed(segment.text for segment in segments) for segments in answers]
+    if any(draft.action or draft.handover_reason for draft in drafts):
+        texts += [text + closed for text in texts for closed in _office_is_closed(seen)]
+    return texts
 
 
 def _with_late_results(seen, call, status):
@@ -148,13 +170,22 @@ def _with_late_results(seen, call, status):
         if event["status"] == known
     }
     segments = []
-    for segment in call.answer.draft.segments:
+    for segment in _with_owed(seen, call):
         name = segment.segment_id.rpartition("_")[0]
         if name not in results:
             segments.append(segment)
         elif (told := Segment(text=LATE_RESULTS[results[name]].en, segment_id=name, kind="outcome")) not in segments:
             segments.append(told)
     return replace(call.answer.draft, segments=segments)
+
+
+def _with_owed(seen, call):
+    """Flows repeat what is owed when they answer a message. In any other reply, Segue puts it first."""
+    asked, segments = call.request, call.answer.draft.segments
+    if not asked.trigger:
+        return [*asked.owed, *segments] if seen.scripted else segments
+    kind = "outcome" if asked.trigger.owed else "statement"
+    return [*asked.owed, *(each.evolve(kind=kind) if each.kind == "statement" else each for each in segments)]
 
 
 def _given_up(seen):
@@ -165,12 +196,16 @@ def _given_up(seen):
     ]
 
 
-def _failures(seen):
-    """Those that ended the reply of their own generation, and not an older send or a person's."""
-    sent = {(call.worker.generation, call.request["segment_id"]) for call in seen.bot_sends}
+def _failures(seen, generation):
+    """Those that ended this generation's reply to messages, and not an older send, a trigger's or a person's."""
+    sent = {call.request["segment_id"] for call in seen.bot_sends if call.worker.generation == generation}
+    triggered = [c.seen for c in seen.calls("agent") if c.request.generation == generation and c.request.trigger]
     unsent = ("stalled", "no outcome was recorded", "the claim took too long")
     return [
-        e for e in seen.of("delivery_failed") if e["reason"] in unsent or (e["generation"], e["segment_id"]) in sent
+        event
+        for event in seen.of("delivery_failed")
+        if event["generation"] == generation and event["position"] <= min(triggered, default=math.inf)
+        if event["reason"] in unsent or event["segment_id"] in sent
     ]
 
 
