@@ -1,15 +1,17 @@
 """The Agent: whatever writes the replies. This is the only place where the conversation layer meets a bot."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Protocol, runtime_checkable
 
 from pydantic import Field
 
 from segue.contracts.base import SPARSE, Json, Stored
 from segue.contracts.dialogue import DialogueState
+from segue.contracts.errors import CallFailed
 from segue.contracts.events import ActionStatus, FocusedObject, UserMessage
 from segue.contracts.segments import Segment
+from segue.contracts.streams import Stream, Written
 
 # The time limits of `Actor.perform` and `Actor.resume`.
 ACTION_SECONDS = 10
@@ -100,6 +102,24 @@ class Draft:
     follow_up_reason: str | None = None
     # True if the reply ends with a question at which the customer may be nudged.
     may_nudge: bool = False
+    # Set if more segments are still being written. They go between `segments` and `ending`.
+    stream: Stream | None = None
+    ending: list[Segment] = field(default_factory=list)
+    # What to use instead, if the stream fails before its first segment.
+    otherwise: "Draft | None" = None
+    # Set if this is a lesser reply, because a call that the agent made has failed.
+    failure: CallFailed | None = None
+
+    def completed(self, written: Written) -> "Draft":
+        """The same reply with all of its stream in it. A handover takes the place of its ending."""
+        return replace(
+            self,
+            segments=[*self.segments, *written.segments, *([] if written.handover_reason else self.ending)],
+            handover_reason=written.handover_reason,
+            may_nudge=(self.may_nudge or written.may_nudge) and not written.handover_reason,
+            stream=None,
+            ending=[],
+        )
 
 
 class Agent(Protocol):

@@ -11,6 +11,7 @@ from segue.conversation.change import Change
 from segue.conversation.erasure import sweep
 from segue.conversation.jobs import Check
 from segue.conversation.ports import Executions, Ports
+from segue.conversation.rules import streams
 from segue.conversation.rules.progress import expire_stalled_work
 from segue.conversation.stored_format import Control
 from segue.conversation.writer import ConversationWriter
@@ -64,6 +65,8 @@ def _overdue(change: Change, thinking_ms: int) -> bool:
     control, last_commit = change.control, change.conversation.head.at
     if control.effect:
         return change.now >= max(control.effect.lease_until, last_commit + GRACE_MS)
+    if streams.must_wait(change):
+        return False  # The stream's lease says when its worker is overdue.
     if not control.replying:
         # A customer's messages to a person start no execution, so they say nothing about the notice's worker.
         return control.unfinished and change.now >= control.next_step_at + GRACE_MS

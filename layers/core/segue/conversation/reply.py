@@ -4,10 +4,12 @@ The worker repeats two things. It asks `rules.progress` what the reply needs nex
 a segment. Then it does that one thing outside any commit: it asks the agent, sends a segment, runs an action or sleeps.
 
 All progress is in the log, and none in the worker. So a worker can die, or run twice, at any point.
+
+The one thing that a worker may hold is an agent's open stream. It then stays, and takes the pauses itself.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -15,13 +17,22 @@ from segue.contracts.agent import Actor, Agent, AgentRequest, Draft
 from segue.contracts.api import Mode
 from segue.contracts.errors import CallFailed
 from segue.contracts.events import ActionStatus
+from segue.contracts.segments import Segment, of_kind
 from segue.conversation.change import Change, Erased
 from segue.conversation.ports import Ports
-from segue.conversation.rules import action_runs, delivered_history_store, effects, planning, segment_dispatcher
+from segue.conversation.rules import (
+    action_runs,
+    delivered_history_store,
+    effects,
+    planning,
+    segment_dispatcher,
+    streams,
+)
 from segue.conversation.rules.planning import Act
 from segue.conversation.rules.progress import Next, Pause, Step, next_step, settle_send
 from segue.conversation.rules.sends import Send
 from segue.conversation.stored_format import Control, Effect
+from segue.conversation.streaming import StreamReader
 from segue.conversation.writer import ConversationWriter
 
 # A Wait state ends at least this long before the due time, which leaves time to invoke Deliver and load the log.
@@ -30,6 +41,8 @@ LEAD_MS = 300
 WORK_MS = 15_000
 # How long a worker stays to learn the result of an action that ran out of time.
 LATE_RESULT_MS = 60_000
+# The longest that one stream may stay open, and how late in an invocation. The function's time-out is 180 s.
+STREAM_MS, STREAMS_END_MS = 120_000, 160_000
 
 
 @dataclass(frozen=True)
@@ -51,12 +64,15 @@ class _SlowAction:
 def advance(ports: Ports, agent: Agent, sender_id: str, generation: int, *, woken: bool = False) -> Progress:
     """`woken` means that a Wait state has just ended, so this worker sleeps through the rest of that pause."""
     worker = _Worker(ports, agent, sender_id, generation)
-    progress = worker.run(woken)
-    # Lambda freezes a running action when the worker returns. So the worker stays, and takes the reply's pauses itself.
-    while worker.slow_actions:
-        worker.await_slow_action(progress.wake_at)
-        progress = worker.run(woken=True)
-    return progress
+    try:
+        progress = worker.run(woken)
+        # Lambda freezes a running action when the worker returns. So the worker stays, and takes the pauses itself.
+        while worker.slow_actions:
+            worker.await_slow_action(progress.wake_at)
+            progress = worker.run(woken=True)
+        return progress
+    finally:
+        worker.close_stream()
 
 
 def try_send(ports: Ports, send: Send) -> CallFailed | None:
@@ -78,19 +94,23 @@ class _Worker:
         self.agent_failures = 0
         self.typing_shown = False
         self.slow_actions: list[_SlowAction] = []
-        # The control block as it was at the last decision.
+        self.stream: StreamReader | None = None
+        self.streams_end_by = ports.clock.now() + STREAMS_END_MS
+        # As they were at the last decision.
         self.control = Control()
+        self.just_delivered: list[Segment] = []
 
     def run(self, woken: bool) -> Progress:
         clock = self.ports.clock
         stop_at = clock.now() + WORK_MS
         step = self.writer.decide(self._next_step)
         while True:
+            self.close_stream(unless_open=True)
             match step:
                 case Next.SUPERSEDED | Next.FINISHED:
                     return Progress("finished" if step is Next.FINISHED else "superseded")
                 case Pause(until):
-                    if until - clock.now() > LEAD_MS + 1000 * woken:
+                    if not self.stream and until - clock.now() > LEAD_MS + 1000 * woken:
                         self._show_typing()
                         return Progress("waiting", (until - LEAD_MS) // 1000 * 1000)
                     self._sleep_until(until)
@@ -105,7 +125,7 @@ class _Worker:
                     step = self._answer(step)
                     continue
             woken = False
-            if clock.now() > stop_at and not self.agent_failures:
+            if clock.now() > stop_at and not (self.agent_failures or self.stream):
                 return Progress("waiting", clock.now() // 1000 * 1000)
             step = self.writer.decide(self._next_step)
 
@@ -125,9 +145,48 @@ class _Worker:
     def _next_step(self, change: Change) -> Step | AgentRequest:
         step = next_step(change, self.generation)
         self.control = change.control
-        return delivered_history_store.agent_request(change) if step is Next.ASK_AGENT else step
+        if step is not Next.ASK_AGENT:
+            return step
+        self.just_delivered = planning.just_delivered(change)
+        return delivered_history_store.agent_request(change)
+
+    def close_stream(self, *, unless_open: bool = False) -> None:
+        if self.stream and not (unless_open and self.stream.is_open_in(self.control)):
+            self.stream.close()
+            self.stream = None
+
+    def _read_stream(self, stream: StreamReader, until: int) -> None:
+        if not self.typing_shown:
+            self._show_typing()
+        if stream.wait(until) and self.writer.decide(stream.commit):
+            stream.note_planned()
+        elif self.ports.clock.now() < until:
+            self.writer.forget()
+
+    def _await_first_segment(self, draft: Draft, request: AgentRequest, began: int) -> Draft | None:
+        """Returns None if a newer message or a handover has come meanwhile."""
+
+        def is_stale() -> bool:
+            self.writer.forget()
+            return not self.writer.decide(lambda change: change.control.asks_the_same_as(self.control))
+
+        if not draft.stream:
+            return draft
+        ends_by = min(began + STREAM_MS, self.streams_end_by)
+        self.stream = StreamReader(self.ports, draft.stream, began, ends_by, self.just_delivered)
+        # What is owed must be whole in the plan, or an interruption would lose its end.
+        is_owed = request.trigger is not None or bool(of_kind("outcome", request.unseen))
+        try:
+            return self.stream.read_start(draft, is_stale, to_the_end=is_owed)
+        except CallFailed as failure:
+            if not draft.otherwise:
+                raise
+            return replace(draft.otherwise, failure=failure)
 
     def _sleep_until(self, due_at: int) -> None:
+        if self.stream:
+            self._read_stream(self.stream, due_at)
+            return
         self.ports.clock.sleep(due_at - self.ports.clock.now())
         # A segment starts with a conditional put, which notices any newer commit. An agent call does not.
         if self.control.mode is not Mode.BOT_SENDING:
@@ -139,7 +198,11 @@ class _Worker:
             return self._look_again()
         began, draft = ports.clock.now(), None
         try:
-            draft = self.agent.reply(request)
+            if not (draft := self._await_first_segment(self.agent.reply(request), request, began)):
+                return Next.GO_ON
+            if draft.failure:
+                ports.monitor.failed("agent", draft.failure)
+                ports.monitor.measure({"fallback_count": 1})
         except Erased:
             return Next.SUPERSEDED
         except Exception as error:
@@ -150,22 +213,25 @@ class _Worker:
         finally:
             ports.monitor.measure({"agent_latency_ms": ports.clock.now() - began})
         self.agent_failures = 0
-        return self.writer.decide(partial(self._use_draft, draft, request))
+        return self.writer.decide(partial(self._use_draft, draft, request, self.control))
 
     def _look_again(self) -> Step:
         """A person may have taken over during a slow call, so load the log before asking the agent."""
         self.writer.forget()
         return Next.GO_ON
 
-    def _use_draft(self, draft: Draft | None, request: AgentRequest, change: Change) -> Step:
+    def _use_draft(self, draft: Draft | None, request: AgentRequest, asked: Control, change: Change) -> Step:
         """A draft answers the log as it was. After a newer message, or another worker's plan, it is thrown away."""
-        if not change.control.asks_the_same_as(self.control):
+        self.control = change.control
+        if not change.control.asks_the_same_as(asked):
             return Next.GO_ON
         try:
             if draft and draft.action and action_runs.is_blocked(change, draft.action):
                 planning.refuse_action(change, draft)
             elif draft and draft.action:
                 return planning.claim_action(change, draft, draft.action)
+            elif draft and draft.stream and self.stream:
+                self.stream.open_plan(change, draft)
             elif draft:
                 planning.plan_reply(change, draft)
         except CallFailed as failure:
@@ -174,7 +240,7 @@ class _Worker:
         if draft is None:
             wanted = any(self.ports.asks_for_person(message.content) for message in request.messages)
             planning.plan_fallback(change, person_wanted=wanted)
-        sending = change.control.mode is Mode.BOT_SENDING
+        sending = change.control.mode is Mode.BOT_SENDING and not streams.must_wait(change)
         return (segment_dispatcher.dispatch(change) if sending else None) or Next.GO_ON
 
     def _send(self, send: Send) -> None:

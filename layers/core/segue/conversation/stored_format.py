@@ -55,6 +55,16 @@ class Effect(Stored, frozen=True):
     subject: str | None = None
 
 
+class OpenStream(Stored, frozen=True):
+    """The agent is still writing, so the plan may grow. `rules.streams` explains it."""
+
+    # The writer token of the commit that opened it. By this its worker knows it.
+    opened_by: str
+    lease_until: int
+    # How many segments at the end of the plan wait for the stream's end.
+    held: int = 0
+
+
 class Handover(Stored, frozen=True):
     since: int
     reason: str
@@ -133,9 +143,10 @@ class Control(Stored):
     # The same for the bytes that a customer's token has posted in an hour.
     token_bytes: tuple[int, int] | None = None
     dialogue_position: int | None = Field(default=None, alias="dialogue_at")
-    # Set for as long as a plan has undelivered segments. `cursor` is the index of the first of them.
+    # Set for as long as a plan has undelivered segments, or may grow. `cursor` is the index of the first of them.
     plan_position: int | None = Field(default=None, alias="plan_at")
     cursor: int = 0
+    stream: OpenStream | None = None
     # How often the current action has been claimed, and how the current segment has failed.
     attempts: int = 0
     tries: Tries | None = None

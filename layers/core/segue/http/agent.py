@@ -1,8 +1,9 @@
 """The user's own HTTP agent: the request that it gets, and the answer that it may give."""
 
 from codecs import BOM_UTF8
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
@@ -11,7 +12,12 @@ from segue.contracts.base import Bounded, Id, ImageUrl, Json, Model, explain
 from segue.contracts.errors import CallFailed
 from segue.contracts.events import FocusedObject
 from segue.contracts.segments import Segment, is_question
-from segue.http.endpoint import MAX_ANSWER_BYTES, Endpoint
+from segue.contracts.streams import BackgroundStream, Written
+from segue.http.endpoint import MAX_ANSWER_BYTES, Endpoint, Lines
+
+M = TypeVar("M", bound=Model)
+
+STREAM_TYPE = "application/x-ndjson"
 
 # Some languages write a field that was never set as an empty value.
 EmptyIsAbsent = BeforeValidator(lambda value: None if value in ("", {}) else value)
@@ -36,7 +42,7 @@ class AgentSegment(_Lenient):
     @model_validator(mode="after")
     def _has_content(self) -> Self:
         """A segment with its text under another name is an error. It must not be taken as an empty one."""
-        if not ("text" in self.model_fields_set or self.object or self.image or self.options):
+        if not (self.model_fields_set & {"text", "handoff"} or self.object or self.image or self.options):
             raise ValueError("needs text, options, an image or an object")
         return self
 
@@ -62,6 +68,12 @@ class AgentAnswer(_Lenient):
         return self
 
 
+class AgentLine(AgentSegment):
+    """One line of a streamed answer."""
+
+    handoff: bool | None = None
+
+
 @dataclass
 class HttpAgent:
     endpoint: Endpoint
@@ -69,17 +81,39 @@ class HttpAgent:
     def reply(self, request: AgentRequest) -> Draft:
         if not (request.messages or request.trigger):
             return Draft([])
-        raw = self.endpoint.ask(_request(request), request.request_id)
+        raw = self.endpoint.ask_for_lines(_request(request), STREAM_TYPE, request.request_id)
+        was_nudge = request.trigger is not None and request.trigger.name == IDLE
+        if isinstance(raw, Lines):
+            return Draft([], stream=BackgroundStream(_streamed(raw, was_nudge), raw.abort))
         if len(raw) > MAX_ANSWER_BYTES:
             raise CallFailed("the agent's answer is larger than 1 MB")
-        try:
-            answer = AgentAnswer.model_validate_json(raw.removeprefix(BOM_UTF8))
-        except ValidationError as error:
-            raise CallFailed(f"the agent's answer is unreadable: {explain(error)}") from None
+        answer = _parse(AgentAnswer, raw)
         segments = [each.segment() for each in answer.segments or []]
-        was_nudge = request.trigger is not None and request.trigger.name == IDLE
-        asks = bool(segments) and is_question(segments[-1])
-        return Draft(segments, handover_reason="agent" if answer.handoff else None, may_nudge=asks and not was_nudge)
+        return Draft([]).completed(Written(segments, True, _reason(answer.handoff), _may_nudge(segments, was_nudge)))
+
+
+def _streamed(lines: Lines, was_nudge: bool) -> Iterator[Written]:
+    last: list[Segment] = []
+    for line in (_parse(AgentLine, raw) for raw in lines):
+        segments = [line.segment()] if line.model_fields_set - {"handoff"} else []
+        last = segments or last
+        yield Written(segments, handover_reason=_reason(line.handoff))
+    yield Written(ended=True, may_nudge=_may_nudge(last, was_nudge))
+
+
+def _parse(model: type[M], raw: bytes) -> M:
+    try:
+        return model.model_validate_json(raw.removeprefix(BOM_UTF8))
+    except ValidationError as error:
+        raise CallFailed(f"the agent's answer is unreadable: {explain(error)}") from None
+
+
+def _reason(handoff: bool | None) -> str | None:
+    return "agent" if handoff else None
+
+
+def _may_nudge(segments: list[Segment], was_nudge: bool) -> bool:
+    return not was_nudge and any(map(is_question, segments[-1:]))
 
 
 def _request(request: AgentRequest) -> Json:

@@ -53,7 +53,8 @@ def drop_unsent(change: Change) -> None:
     if not plan:
         return
     under_way = control.effect is not None and control.effect.kind == "segment"
-    if dropped := [segment.segment_id for segment in change.undelivered[under_way:]]:
+    dropped = [segment.segment_id for segment in change.undelivered[under_way:]]
+    if dropped or control.stream:
         last = plan.segments[control.cursor - 1].segment_id if control.cursor else None
         change.emit(Interrupted(interrupted_at=last, dropped=dropped))
         change.measures |= {"interrupt_count": 1, "segment_drop_count": len(dropped)}

@@ -23,6 +23,10 @@ PASSING_ON = Phrase(
     "Sorry, I can't answer right now, so I'm passing you to a person. They will reply here.",
     "抱歉，我暂时无法回答，正在为您转接人工客服，请稍候。",
 )
+CUT_OFF = Phrase(
+    "Sorry, my answer was cut off there. Please ask again if you need the rest.",
+    "抱歉，我的回答中断了。如果还需要后面的内容，请再问一次。",
+)
 UNKNOWN_OUTCOME = Phrase(
     "Sorry, I couldn't confirm whether your request went through. Please ask for a person, who can check.",
     "抱歉，我无法确认您的请求是否已办理成功，请联系人工客服核实。",

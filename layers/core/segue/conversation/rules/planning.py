@@ -43,7 +43,11 @@ def plan_reply(change: Change, draft: Draft) -> None:
     if draft.handover_reason and (closed := phrases.office_closed(change)):
         said = [*said, Segment(text=phrases.wording(change, closed))]
         draft = replace(draft, handover_reason=None, follow_up_reason=draft.handover_reason)
-    segments = _shaped(change, said)
+    commit_plan(change, draft, _shaped(change, said))
+
+
+def commit_plan(change: Change, draft: Draft, segments: list[Segment]) -> None:
+    """`segments` are the draft's, as they will be sent."""
     _check_size(draft, segments)
     _save_state(change, draft)
     _begin_sending(change, segments)
@@ -128,6 +132,12 @@ def settle_action(change: Change, effect: Effect, status: ActionStatus, draft: D
     _save_plan(change, earlier + (unseen.named_as_doubt(effect.key, told) if status == "unknown" else told))
 
 
+def just_delivered(change: Change) -> list[Segment]:
+    """The delivered part of the reply that was just interrupted. The next reply does not repeat it."""
+    control, plan = change.control, change.plan
+    return plan.segments[: control.cursor] if plan and control.mode is Mode.INTERRUPTED else []
+
+
 def _without_task(dialogue: DialogueState) -> DialogueState:
     return dialogue.evolve(active_task=None, active_system_flow=None, action_message=None)
 
@@ -139,9 +149,8 @@ def _attempt(change: Change, call: ActionCall, key: str) -> Act:
 
 
 def _shaped(change: Change, segments: list[Segment]) -> list[Segment]:
-    control, plan = change.control, change.plan
-    delivered = plan.segments[: control.cursor] if plan and control.mode is Mode.INTERRUPTED else []
-    return shape(unseen.with_owed(change, segments), delivered, change.channel.limits, f"seg_{control.reply_name}")
+    prefix = f"seg_{change.control.reply_name}"
+    return shape(unseen.with_owed(change, segments), just_delivered(change), change.channel.limits, prefix)
 
 
 def _check_size(draft: Draft, segments: list[Segment], call: ActionCall | None = None) -> None:

@@ -5,8 +5,9 @@ from enum import Enum
 
 from segue.contracts.api import Mode
 from segue.contracts.errors import CallFailed
+from segue.contracts.streams import Written
 from segue.conversation.change import Change
-from segue.conversation.rules import effects, notices, planning, segment_dispatcher, sends, triggers
+from segue.conversation.rules import effects, notices, planning, segment_dispatcher, sends, streams, triggers
 from segue.conversation.rules.planning import Act
 from segue.conversation.rules.sends import Send
 from segue.conversation.stored_format import Effect
@@ -42,6 +43,8 @@ def next_step(change: Change, generation: int) -> Step:
         return planning.claim_action_again(change, control.effect) if expired else Next.AWAIT_EFFECT
     if not control.unfinished:
         return Next.FINISHED
+    if control.stream and streams.must_wait(change):
+        return Pause(control.stream.lease_until)
     if change.now < control.next_step_at:
         return Pause(control.next_step_at)
     if control.notice and not control.replying:
@@ -60,10 +63,13 @@ def settle_send(change: Change, effect: Effect, failure: CallFailed | None) -> N
 
 
 def expire_stalled_work(change: Change) -> bool:
-    """Ends an effect whose lease is over, or else work that is far too late. Returns True if it ended any."""
+    """Ends an effect or a stream whose lease is over, or else work that is far too late. True if it ended any."""
     control = change.control
     if control.effect:
         return change.now >= control.effect.lease_until and _end_expired_effect(change, control.effect)
+    if control.stream and change.now >= control.stream.lease_until:
+        streams.finish(change, Written())
+        return True
     if not control.unfinished or change.now - control.next_step_at < ABANDON_MS:
         return False
     _give_up(change)

@@ -93,12 +93,13 @@ def _confirm(change: Change) -> None:
     if not interrupted and not control.cursor:
         change.measures["time_to_first_segment_ms"] = change.now - plan.asked_at
     control.cursor, control.tries = control.cursor + 1, None
-    if not rest:
+    goes_on = bool(rest or control.stream)
+    if not goes_on:
         # One commit may plan and deliver a reply of one segment. It then needs no copy of the plan.
         change.save_plan([])
     if interrupted:
         return
-    if rest:
+    if goes_on:
         control.due_at = change.now + (segment.delay_after or 0)
     else:
         modes.end_reply(change)

@@ -54,6 +54,8 @@ WARNINGS = (ACTION_UNKNOWN, OUTCOME_NOT_DELIVERED)
 
 def move(change: Change, cause: Cause) -> None:
     change.control.mode = TRANSITIONS[change.control.mode][cause]
+    # Each move ends the reply that was being sent, so its stream may add nothing more.
+    change.control.stream = None
 
 
 def end_reply(change: Change) -> None:

@@ -34,7 +34,12 @@ def shape(segments: list[Segment], delivered: list[Segment], channel: ChannelSet
     ]
     fitted = _fit(_unrepeated(named, unmerged(delivered)), channel)
     # If all of the reply is a repeat, it is the answer to the new message too, and so it is said again.
-    return _paced(_unrepeated(fitted, delivered) or _fit(_unrepeated(named, []), channel))
+    return paced(_unrepeated(fitted, delivered) or _fit(_unrepeated(named, []), channel))
+
+
+def quota(channel: ChannelSettings) -> int:
+    """The most messages in one reply."""
+    return min(channel.max_segments or MAX_SEGMENTS, MAX_SEGMENTS)
 
 
 def is_blank(segment: Segment) -> bool:
@@ -90,7 +95,7 @@ def _unrepeated(segments: list[Segment], earlier: list[Segment]) -> list[Segment
 
 
 def _fit(segments: list[Segment], channel: ChannelSettings) -> list[Segment]:
-    most = min(channel.max_segments or MAX_SEGMENTS, MAX_SEGMENTS)
+    most = quota(channel)
     pieces = [piece for each in segments for piece in _split(each, split_message(each.text, channel.max_bytes))]
     if len(pieces) > most and (plainer := _with_one_image_and_card(segments)) != segments:
         return _fit(plainer, channel)
@@ -167,7 +172,8 @@ def _pack(segments: list[Segment], max_bytes: int | None) -> list[Segment]:
     return pieces
 
 
-def _paced(segments: list[Segment]) -> list[Segment]:
+def paced(segments: list[Segment]) -> list[Segment]:
+    """Fills in and limits each pause but the last, in place."""
     left = MAX_PAUSES_MS
     for segment, following in pairwise(segments):
         wanted = typing_time(following.text) if segment.delay_after is None else segment.delay_after

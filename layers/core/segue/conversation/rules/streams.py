@@ -1,0 +1,113 @@
+"""A plan that grows, because the agent is still writing it.
+
+The plan is committed with the stream's first segment, and again with each later one. So a segment is in the log before
+it is sent, and is sent by the same rules as any other. `control.stream` says that more may come. While it is set:
+
+- The reply does not end when the plan runs out.
+- The plan's *held* segments, such as a flow's open question, stay at its end and are not sent.
+- The channel's last allowed message is not sent, because all that is still to come must be merged into it.
+
+Only one worker has the connection. It holds a lease, which each new segment renews. If the stream fails, or the lease
+ends because that worker has died, the stream is *cut off*. The agent is not asked again, since it would say the start
+again in other words. The segments that are planned are still sent, and then the customer is told.
+
+A newer message or a handover removes `control.stream`. The worker sees that at its next look, and closes the request.
+"""
+
+from segue.contracts.agent import Draft
+from segue.contracts.segments import Segment
+from segue.contracts.streams import Written
+from segue.conversation.change import Change
+from segue.conversation.rules import phrases, planning, triggers
+from segue.conversation.rules import session_mode_manager as modes
+from segue.conversation.rules.shaping import paced, quota, shape
+from segue.conversation.stored_format import OpenStream, Plan
+
+
+def begin(change: Change, draft: Draft, lease_until: int) -> None:
+    """Plans a draft whose segments end with the stream's first ones. Raises CallFailed, as `plan_reply` does."""
+    ending = _unmerged(change, draft.ending, "end")
+    planning.commit_plan(change, draft, _unmerged(change, draft.segments, "0") + ending)
+    change.control.stream = OpenStream(opened_by=change.writer, lease_until=lease_until, held=len(ending))
+
+
+def must_wait(change: Change) -> bool:
+    """True if the plan has nothing that may be sent before the stream goes on."""
+    control = change.control
+    if not control.stream:
+        return False
+    return len(change.undelivered) <= control.stream.held or control.cursor >= quota(change.channel.limits) - 1
+
+
+def is_full(change: Change) -> bool:
+    """True if any further segment would only be merged into the last message."""
+    plan, stream = _open_plan(change)
+    return len(plan.segments) - stream.held >= quota(change.channel.limits) - 1
+
+
+def grow(change: Change, segments: list[Segment], lease_until: int) -> None:
+    plan, stream = _open_plan(change)
+    so_far, ending = _parts(plan, stream)
+    added = _unmerged(change, segments, str(len(plan.segments)))
+    change.control.stream = stream.evolve(lease_until=lease_until)
+    if added:
+        _replace_plan(change, plan, so_far + added, ending)
+
+
+def finish(change: Change, last: Written) -> None:
+    """`last` has the segments that are not planned yet. If it has not `ended`, the stream is cut off."""
+    control, (plan, stream) = change.control, _open_plan(change)
+    so_far, ending = _parts(plan, stream)
+    said = list(last.segments)
+    if not last.ended:
+        said.append(Segment(text=phrases.wording(change, phrases.CUT_OFF), kind="announcement"))
+        change.measures["fallback_count"] = 1
+    if last.handover_reason and (closed := phrases.office_closed(change)):
+        said.append(Segment(text=phrases.wording(change, closed)))
+        modes.leave_for_the_morning(change, last.handover_reason)
+    elif last.handover_reason:
+        control.handover_reason, ending = last.handover_reason, []
+    segments = so_far + _unmerged(change, said, str(len(plan.segments))) + ending
+    # A segment whose send has begun must stay as it is.
+    fixed, limits = control.cursor + bool(control.effect or control.tries), change.channel.limits
+    if len(segments) > quota(limits):
+        rest = limits.evolve(max_segments=max(1, quota(limits) - fixed))
+        segments = segments[:fixed] + shape(segments[fixed:], [], rest, prefix="")
+    control.stream = None
+    if len(segments) > control.cursor:
+        _replace_plan(change, plan, segments, [])
+    else:
+        change.save_plan([])
+    if last.may_nudge:
+        triggers.await_answer(change, change.undelivered)
+    if not change.undelivered:
+        modes.end_reply(change)
+
+
+def _open_plan(change: Change) -> tuple[Plan, OpenStream]:
+    plan, stream = change.plan, change.control.stream
+    assert plan
+    assert stream
+    return plan, stream
+
+
+def _parts(plan: Plan, stream: OpenStream) -> tuple[list[Segment], list[Segment]]:
+    """The plan's segments before those that are held, and those."""
+    cut = len(plan.segments) - stream.held
+    return plan.segments[:cut], plan.segments[cut:]
+
+
+def _unmerged(change: Change, segments: list[Segment], part: str) -> list[Segment]:
+    """Names and splits segments. They are merged to fit the channel only once all are known."""
+    limits = change.channel.limits.evolve(max_segments=None)
+    return shape(segments, [], limits, f"seg_{change.control.reply_name}_{part}")
+
+
+def _replace_plan(change: Change, plan: Plan, segments: list[Segment], ending: list[Segment]) -> None:
+    control = change.control
+    segments = paced([segment.model_copy() for segment in segments])
+    if control.cursor and not (control.tries or control.effect):
+        # The pause after the newest delivered segment may be known only now, because it depends on the next text.
+        before, now = (each[control.cursor - 1].delay_after or 0 for each in (plan.segments, segments))
+        control.due_at += now - before
+    change.commit.plan, control.plan_position = plan.evolve(segments=segments + ending), change.position
