@@ -14,7 +14,7 @@ from segue.http.api import Api
 
 env, monitor = environment.Api.read(), CloudWatchMonitor()
 ports, handover_list = wiring.ports(env, load_settings(), monitor), wiring.handover_list(env)
-tokens, has_greeting = wiring.tokens(env), CHAT_OPENED in (wiring.trigger_names(env) or ())
+tokens, has_greeting = wiring.tokens(env), CHAT_OPENED in (wiring.trigger_names(env, ports.settings) or ())
 api = Api(tokens, monitor)
 handler = monitor.handler(api.handle)
 

@@ -13,7 +13,7 @@ from segue.http.api import Api
 
 env, monitor = environment.Ingest.read(), CloudWatchMonitor()
 ports, executions = wiring.ports(env, load_settings(), monitor), wiring.executions(env)
-trigger_names = wiring.trigger_names(env)
+trigger_names = wiring.trigger_names(env, ports.settings)
 api = Api(wiring.tokens(env), monitor)
 handler = monitor.handler(api.handle)
 

@@ -14,6 +14,7 @@ LANGUAGES: tuple[Language, ...] = get_args(Language)
 FLOWS = "flow_config"
 KNOWLEDGE = "knowledge"
 TESTS = "tests"
+PROMPT = "prompt.md"
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,15 @@ class Bot:
     settings: Settings
     config: FlowConfig
     articles: list[Document]
+    prompt: str = ""
 
     @property
     def can_answer(self) -> bool:
         """False for a bot that only holds the settings for an HTTP agent."""
+        return self.has_texts_to_match or bool(self.prompt)
+
+    @property
+    def has_texts_to_match(self) -> bool:
         return bool(self.config.flows or self.articles)
 
     def test_files(self) -> list[Path]:

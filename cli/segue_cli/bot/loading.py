@@ -7,7 +7,8 @@ from segue.contracts.language import Language
 from segue.contracts.settings import Settings
 from segue_cli.bot.article_files import ArticleFiles, files_under, is_article
 from segue_cli.bot.checks import check_flows
-from segue_cli.bot.flow_files import FlowFiles
+from segue_cli.bot.flow_files import FlowFiles, main_language
+from segue_cli.bot.prompt_file import read_prompt
 from segue_cli.bot.folder import FLOWS, KNOWLEDGE, LANGUAGES, Bot
 from segue_cli.bot.problems import Problem, Unreadable, count
 from segue_cli.bot.settings_file import check_settings, read_settings
@@ -50,14 +51,17 @@ def examine_bot(folder: Path, language: Language | None, needs_flows: bool) -> t
         files.read(folder / FLOWS / settings.language)
         articles.read(settings.language)
 
-    problems += [*files.problems, *articles.problems, *_unread_files(folder)]
+    prompt, prompt_problems = read_prompt(folder, settings)
+    settings.language = settings.language or (main_language([prompt]) if prompt else None)
+
+    problems += [*prompt_problems, *files.problems, *articles.problems, *_unread_files(folder)]
     if files.complete:
         problems += _up_to_limit(check_flows(files, folder))
         if settings_place:
             problems += check_settings(settings, settings_place, files, flows_answer=needs_flows and bool(files.flows))
-        if needs_flows and not files.flows and not articles.has_files:
+        if needs_flows and not files.flows and not articles.has_files and not prompt:
             problems.append(_no_flows(folder))
-    return Bot(folder, settings, files.config, articles.documents), sorted(set(problems))
+    return Bot(folder, settings, files.config, articles.documents, prompt), sorted(set(problems))
 
 
 def translations(folder: Path) -> list[Language]:
@@ -97,7 +101,7 @@ def _unread_files(folder: Path) -> Iterator[Problem]:
 
 
 def _no_flows(folder: Path) -> Problem:
-    remedy = f"Write them under `flows:` in {FLOWS}/*.yml, add articles to {KNOWLEDGE}/, or give --bot their folder."
+    remedy = f"Write them under `flows:` in {FLOWS}/*.yml, add articles to {KNOWLEDGE}/, write a prompt.md for a `language_model`, or give --bot their folder."
     if written := translations(folder):
         remedy = f"It is written for --language {' and '.join(written)}."
     return Place(folder / FLOWS, 1).error("the bot has no flows", remedy)

@@ -29,6 +29,7 @@ def write_package(bot: Bot, out: Path, encoder: "Encoder | None", encoders: Path
     (package / SETTINGS_FILE).write_text(bot.settings.model_dump_json(exclude_defaults=True), encoding="utf-8")
     (package / bot_package.FLOWS).write_text(bot.config.model_dump_json(exclude_defaults=True), encoding="utf-8")
     (package / TRIGGERS_FILE).write_text(json.dumps(bot.config.trigger_names), encoding="utf-8")
+    (package / bot_package.PROMPT).write_text(bot.prompt, encoding="utf-8")
     matcher, help_centre = train(bot, encoder)
     (package / bot_package.MATCHER).write_bytes(matcher.dumps())
     (package / bot_package.HELP_CENTRE).write_bytes(help_centre.dumps())

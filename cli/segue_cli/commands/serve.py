@@ -79,6 +79,8 @@ def run(args: argparse.Namespace) -> int:
         signal.signal(signum, lambda *_: stop.set())
     root = checked_root()
     bot = bot_from(args, needs_flows=not args.agent_url)
+    if bot.settings.fallback and not args.agent_url:
+        raise CommandError("bot.yml has `fallback: agent`. Give the agent's address with --agent-url.")
     with ExitStack() as cleanup:
         data, lock = args.data.resolve(), cleanup.enter_context(_lock_data_folder(args.data))
         public, aws = cleanup.enter_context(_listen(args.port)), cleanup.enter_context(_listen(0))

@@ -25,7 +25,7 @@ class EncoderUnavailable(CommandError):
 def chosen_model(bot: Bot) -> str | None:
     """A model's name or folder. None if the bot matches words only, or has nothing to match."""
     setting = bot.settings.encoder
-    if setting.casefold() == "none" or not bot.can_answer:
+    if setting.casefold() == "none" or not bot.has_texts_to_match:
         return None
     if setting.casefold() == "auto":
         return MULTILINGUAL if _has_chinese(bot) else ENGLISH

@@ -3,6 +3,7 @@
 A function calls this while it starts. Lambda gives it a whole CPU then, so the AWS clients are made here too.
 """
 
+import logging
 from dataclasses import replace
 from functools import cache, partial
 
@@ -77,12 +78,16 @@ def report_endpoints(env: environment.Reporter) -> dict[Service, Endpoint]:
 
 
 def agent(env: environment.Reply, settings: Settings, monitor: Monitor) -> Agent:
-    if env.agent_url:
-        return HttpAgent(_endpoint(env, "agent", env.agent_url, settings.agent_timeout_seconds))
+    url = env.agent_url
+    http_agent = HttpAgent(_endpoint(env, "agent", url, settings.agent_timeout_seconds)) if url else None
+    if http_agent and not settings.fallback:
+        return http_agent
+    if settings.fallback and not http_agent:
+        logging.getLogger("segue").error("bot.yml has `fallback: agent`, but the stack has no AgentUrl")
     from segue.bot.package import load_agent  # No other function pays for loading the bot.
 
     secrets, model = _call_secrets(env), chat_model(env, settings, monitor)
-    return load_agent(find_bot_package(), settings, lambda: secrets.integrations().actions, model)
+    return load_agent(find_bot_package(), settings, lambda: secrets.integrations().actions, model, http_agent)
 
 
 def chat_model(env: environment.Reply, settings: Settings, monitor: Monitor) -> ChatModel | None:
@@ -93,14 +98,17 @@ def chat_model(env: environment.Reply, settings: Settings, monitor: Monitor) -> 
     return HttpChatModel(model, settings.agent_timeout_seconds, partial(_call_secrets(env).headers, "language_model"))
 
 
-def trigger_names(env: environment.Ingest | environment.Api) -> frozenset[str] | None:
+def trigger_names(env: environment.Ingest | environment.Api, settings: Settings) -> frozenset[str] | None:
     """None if an HTTP agent answers, because it takes any name."""
-    return None if env.agent_url else load_trigger_names()
+    return None if env.agent_url and not settings.fallback else load_trigger_names()
 
 
 def thinking_ms(env: environment.Recover, settings: Settings) -> int:
     """The longest that a live worker takes to plan a reply."""
-    return round(MAX_ATTEMPTS * settings.agent_timeout_seconds * 1000) if env.agent_url else FLOW_THINKING_MS
+    calls_ms = round(MAX_ATTEMPTS * settings.agent_timeout_seconds * 1000)
+    if env.agent_url and not settings.fallback:
+        return calls_ms
+    return FLOW_THINKING_MS + (calls_ms if env.agent_url or settings.language_model else 0)
 
 
 def _asks_for_person(text: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from segue.bot.flows import reply_builder, triggers
 from segue.bot.flows.catalog import Catalog
+from segue.bot.flows.fallback import Fallback
 from segue.bot.flows.runner import Runner
 from segue.bot.flows.situation import Reader, Understand
 from segue.bot.grammar import FlowConfig
@@ -33,13 +34,13 @@ class Actions(Protocol):
 class FlowAgent:
     """Both an Agent and an Actor. It keeps nothing about any conversation."""
 
-    def __init__(self, config: FlowConfig, settings: Settings, understand: Understand, actions: Actions) -> None:
+    def __init__(self, config: FlowConfig, settings: Settings, understand: Understand, actions: Actions, fallback: Fallback | None = None) -> None:
         self._language = settings.language or "en"
         self._catalog = Catalog(config, self._language)
         self._settings = settings
         prepare(slot.value_type for slot in config.slots.values() if slot.value_type)
         self._understand = understand
-        self._actions = actions
+        self._actions, self._fallback = actions, fallback
 
     def reply(self, request: AgentRequest) -> Draft:
         runner = self._runner(request.sender_id, request.dialogue, request.now, LOOK_UP_SECONDS)
@@ -47,7 +48,7 @@ class FlowAgent:
             return triggers.build_reply(runner, request, request.trigger)
         locale = Locale(runner.names["now"], self._settings.currency, self._language)
         reader = Reader(runner, self._understand, locale, cache(request.buttons))
-        return reply_builder.build_reply(runner, reader, request)
+        return reply_builder.build_reply(runner, reader, request, self._fallback)
 
     def perform(self, call: ActionCall, sender_id: str, idempotency_key: str) -> ActionResult:
         return self._actions.run(call, sender_id, idempotency_key, ACTION_SECONDS)

@@ -43,6 +43,8 @@ class Resume:
 @dataclass(frozen=True)
 class Clarify:
     flow_ids: tuple[str, ...]
+    # True if none of them fits well. They are offered only because nothing else answers.
+    is_far: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

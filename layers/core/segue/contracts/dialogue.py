@@ -149,6 +149,8 @@ class DialogueState(Stored, frozen=True):
     nudged_at_question: str | None = None
     # True if a nudge or a trigger has asked something else since the open question.
     asked_in_between: Annotated[bool, SPARSE] = False
+    # True if the language model or the HTTP agent gave the last reply, in place of the flows.
+    fallback_spoke_last: Annotated[bool, SPARSE] = False
     # Turns in a row that were not understood.
     failures: Annotated[int, SPARSE] = 0
     # An open offer of flows, of articles or of a person. It is asked in place of the active task's question.

@@ -4,7 +4,7 @@ import json
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, StringConstraints
@@ -62,6 +62,8 @@ class Settings(Model):
     messages_per_minute: int = Field(default=120, ge=1)
     token_messages_per_minute: int = Field(default=30, ge=1)
     token_kilobytes_per_hour: int = Field(default=128, ge=1)
+    # `agent`: flows and articles answer first, and the HTTP agent takes the rest.
+    fallback: Literal["agent"] | None = None
     shared_sender_ids: bool = False
     channels: dict[str, ChannelSettings] = Field(default_factory=dict)
     language_model: LanguageModelSettings | None = None

@@ -3,6 +3,7 @@
 Each module uses only those below it:
 
     reply_builder    one reply to a burst of messages
+    fallback         what a language model or an HTTP agent answers in place of the flows
     triggers         one reply when the bot speaks first
     ending           the open question, the handover or the writing action that ends a reply
     messages         reads the burst's messages in turn

@@ -51,6 +51,8 @@ class Burst(NamedTuple):
     remark: Remark | None
     # True if any message was more than a courtesy.
     moved_on: bool
+    # The reply before the last message that was read.
+    before_last: Reply | None
 
 
 def read_burst(runner: Runner, reader: Reader, reply: Reply, messages: list[UserMessage]) -> Burst:
@@ -61,7 +63,7 @@ def read_burst(runner: Runner, reader: Reader, reply: Reply, messages: list[User
     objection = -1
     if reply.action:
         reply, objection = _look_ahead(runner, reader, None, reply, messages, 0, objection)
-    consumed, moved_on = 0, False
+    consumed, moved_on, before = 0, False, None
     remark: Remark | None = None
     attachments = _attachments(messages)
     for message in messages:
@@ -79,7 +81,7 @@ def read_burst(runner: Runner, reader: Reader, reply: Reply, messages: list[User
             remark, moved_on = latest, True
         elif not moved_on or latest == Courtesy("wait"):
             remark = latest
-    return Burst(reply, consumed, remark, moved_on)
+    return Burst(reply, consumed, remark, moved_on, before)
 
 
 def _attachments(messages: list[UserMessage]) -> list[Json]:
@@ -135,6 +137,7 @@ def _read(runner: Runner, reader: Reader, reply: Reply, message: UserMessage) ->
     text, failures = message.content, reply.dialogue.failures
     reply = _back_to_question(reader, reply, text)
     commands = reader.commands(message, reader.situation(reply))
+    reply = reply._replace(commands=tuple(commands))
     is_unclear = any(isinstance(command, Clarify | CannotHandle | OfferArticles) for command in commands)
     if is_unclear and len(text) <= MAX_UNCLEAR_LENGTH:
         reply = reply.with_state(unclear=(*reply.dialogue.unclear, text)[-MAX_UNCLEAR:])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from segue.bot.commands import Command
 from segue.bot.flows.unseen import Seen
 from segue.contracts.agent import ActionCall
 from segue.contracts.dialogue import DialogueState, MessageForActions, TaskContext
@@ -24,7 +25,9 @@ class Reply(NamedTuple):
     telling_outcome: bool = False
     # True if the message being read gave an answer that failed its validation.
     invalid_answer: bool = False
+    # The message being read, and what understanding made of it.
     message: MessageForActions | None = None
+    commands: tuple[Command, ...] = ()
     # Why a person was asked for while the office is closed.
     follow_up_reason: str | None = None
 

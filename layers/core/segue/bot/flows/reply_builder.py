@@ -2,7 +2,8 @@
 
 1. What the customer never got of the last reply, and must still hear (`unseen`).
 2. What the messages cause: the flows that they start or move on (`messages`).
-3. One remark, if the last message moved nothing: "You're welcome", "I didn't understand".
+3. One remark, if the last message moved nothing: "You're welcome", "I didn't understand". Or the answer of a
+   language model or an HTTP agent in its place (`fallback`).
 4. The open question, once and at the end; or the handover.
 
 If a flow reaches a writing action, the reply stops after part 2 and asks for that action. The conversation layer runs
@@ -11,13 +12,15 @@ it, calls `resume` with the result, and then calls `build_reply` again for the r
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 
 from segue.bot.commands import CannotHandle, Courtesy, Repeat
 from segue.bot.flows import choices, consent, deploys, ending, interpreter, lapses, tasks, unseen
 from segue.bot.flows.apply_commands import MAX_CHOICES
-from segue.bot.flows.messages import Attachment, Remark, count_failure, read_burst
+from segue.bot.flows.fallback import Fallback
+from segue.bot.flows.messages import Attachment, Burst, Remark, count_failure, read_burst
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
 from segue.bot.flows.situation import Reader, has_question, open_slot, question_seen
@@ -39,21 +42,39 @@ _UNDERSTOOD_IN_PART = ("am_or_pm", "which_currency", "which_date", "range", "not
 History = Callable[[], list[dict[str, str]]]
 
 
-def build_reply(runner: Runner, reader: Reader, request: AgentRequest) -> Draft:
+def build_reply(runner: Runner, reader: Reader, request: AgentRequest, fallback: Fallback | None) -> Draft:
     begun = _begin(runner, request)
-    reply, consumed, remark, moved_on = read_burst(runner, reader, begun, request.messages)
-    again = unseen.said_again(request, moved_on=moved_on)
+    burst = read_burst(runner, reader, begun, request.messages)
+    draft = _from_flows(runner, request, begun, burst)
+    if not (fallback and request.messages):
+        return draft
+    if not (reply := fallback.takes_over_from(runner.catalog, burst, request.messages[-1])):
+        return draft
+    reply = lapses.tell(runner, reply.with_state(failures=0, unclear=()), offer_seen=begun.seen.offer)
+    closed = ending.close(runner, reply, ask=True)
+    opened = _as_draft(runner, request, closed.with_state(fallback_spoke_last=True), unseen.said_again(request, moved_on=True))
+    cut = len(opened.segments) - (len(closed.said) - len(reply.said))
+    opened = replace(opened, segments=opened.segments[:cut], ending=opened.segments[cut:])
+    return fallback.answer(replace(request, dialogue=closed.dialogue), opened, otherwise=draft)
+
+
+def _from_flows(runner: Runner, request: AgentRequest, begun: Reply, burst: Burst) -> Draft:
+    reply, remark = burst.reply, burst.remark
+    again = unseen.said_again(request, moved_on=burst.moved_on)
     if not reply.must_stop:
         reply = _remark(runner, reply, remark, request.history, alone=not (again or reply.said))
     if not reply.action:
         reply = ending.close(runner, reply, ask=not (remark in _STEPPING_AWAY and question_seen(runner.catalog, reply)))
     reply = lapses.tell(runner, reply, offer_seen=begun.seen.offer)
-    if consumed and not (again or reply.said or reply.action or request.dialogue.question_owed):
+    if burst.consumed and not (again or reply.said or reply.action or request.dialogue.question_owed):
         reply = runner.phrase(reply, "go_on")
+    unclear = reply.dialogue.unclear if reply.dialogue.is_offering or isinstance(remark, CannotHandle) else ()
+    return _as_draft(runner, request, reply.with_state(unclear=unclear, fallback_spoke_last=False), again, burst.consumed)
+
+
+def _as_draft(runner: Runner, request: AgentRequest, reply: Reply, again: list[Segment], consumed: int = 0) -> Draft:
     dialogue, owed = unseen.keep_owed_question(request, reply.dialogue, reply.said)
-    segments = [*again, *owed, *reply.said]
-    unclear = dialogue.unclear if dialogue.is_offering or isinstance(remark, CannotHandle) else ()
-    return ending.as_draft(runner, reply._replace(dialogue=dialogue.evolve(unclear=unclear)), segments, consumed)
+    return ending.as_draft(runner, reply._replace(dialogue=dialogue), [*again, *owed, *reply.said], consumed)
 
 
 def resume(runner: Runner, dialogue: DialogueState, result: ActionResult) -> Draft:

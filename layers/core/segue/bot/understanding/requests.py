@@ -60,7 +60,7 @@ class Requests:
         if commands := self.flow_or_article(flows, message, situation) or self._uses_of_value(message, situation):
             return commands
         near = self.matcher.near_misses(message.text) if len(message.topic) > 1 else ()
-        return [Clarify(near)] if near else []
+        return [Clarify(near, is_far=True)] if near else []
 
     def not_understood(self, message: Utterance) -> CannotHandle:
         was_searched = self.help_centre.documents and is_question(message)

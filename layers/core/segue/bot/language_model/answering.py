@@ -1,0 +1,95 @@
+"""A chat model as an agent: it answers in its own words, from prompt.md and from the help centre's passages.
+
+It gives only text, so it can run no action and can say yes to nothing. All that it can ask for is a person.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from segue.bot.knowledge.articles import Article
+from segue.bot.knowledge.help_centre import HelpCentre
+from segue.bot.language_model.paragraphs import paragraphs
+from segue.contracts.agent import AgentRequest, Draft
+from segue.contracts.chat_model import ChatMessage, ChatModel, ModelText
+from segue.contracts.segments import Segment
+from segue.contracts.settings import Settings
+from segue.contracts.streams import BackgroundStream, Written
+
+RULES = """\
+You are writing in a chat with a customer. Write plain text in the customer's language, with no Markdown. \
+Put a blank line between paragraphs: each is sent as a message of its own. Keep the first one short.
+You cannot look anything up or change anything. Never say that you have done so, or that you will.
+If the customer needs a person, say that you are passing them on, and end with [HANDOFF]."""
+TASKS = "Another part of this bot can do these things, if the customer asks for one by name: {names}."
+OPEN_QUESTION = "After your answer, the bot asks its own open question again. So ask nothing yourself."
+PASSAGES = """\
+Answer questions about the shop only from these passages of its help centre and from the instructions above. \
+Give the link of the passage that you use. If they do not cover the question, say so, and do not guess."""
+NO_PASSAGES = """\
+The shop's help centre has nothing on this message. If it is a question about the shop that the instructions above \
+do not cover, say so, and do not guess."""
+DROPPED = "The customer wrote before they got this part of the last reply. They have not seen it:"
+MAX_TASKS = 30
+
+_HANDOFF = re.compile(r"[*_`]*[\[【]\s*hand[ _-]?off\s*[\]】][*_`]*", re.IGNORECASE)
+
+
+class ModelAgent:
+    def __init__(
+        self, model: ChatModel, prompt: str, help_centre: HelpCentre, task_names: list[str], settings: Settings
+    ) -> None:
+        self._model, self._help_centre, self._settings = model, help_centre, settings
+        tasks = TASKS.format(names="; ".join(task_names[:MAX_TASKS])) if task_names else ""
+        # This part never changes, and comes first, so that a provider can cache it.
+        self._instructions = [prompt, RULES, tasks]
+
+    def reply(self, request: AgentRequest) -> Draft:
+        messages = _messages(request)
+        found = self._help_centre.search(request.messages[-1].wording).articles
+        # A message such as "and to Canada?" finds nothing without the one before it.
+        asked = " ".join([message.content for message in messages if message.role == "user"][-2:])
+        articles = found or self._help_centre.search(asked).articles
+        notes = self._notes(request, articles)
+        text = self._model.stream("\n\n".join(filter(None, [*self._instructions, *notes])), messages)
+        return Draft([], stream=BackgroundStream(_written(text, found), text.abort))
+
+    def _notes(self, request: AgentRequest, articles: tuple[Article, ...]) -> Iterator[str]:
+        yield f"It is now {self._settings.local_time(request.now):%A %Y-%m-%d %H:%M} at the shop."
+        if self._help_centre.documents:
+            yield PASSAGES if articles else NO_PASSAGES
+        for article in articles:
+            yield "\n".join(filter(None, [f"Passage: {article.title}", article.url, article.passage]))
+        if dropped := [segment.text for segment in request.unseen if segment.kind == "statement"]:
+            yield "\n".join([DROPPED, *dropped])
+        if request.dialogue.active_task:
+            yield OPEN_QUESTION
+
+
+def _messages(request: AgentRequest) -> list[ChatMessage]:
+    """The delivered history. Providers want turns that begin with the user, alternate, and are not blank."""
+    newest = request.messages[-1]
+    lines = [_line(each["role"], each["content"]) for each in request.history()] + [_line("user", newest.wording)]
+    if lines[0].role != "user":
+        lines.insert(0, ChatMessage("user", "(The chat opens.)"))
+    return [ChatMessage(role, "\n\n".join(map(itemgetter(1), run))) for role, run in groupby(lines, itemgetter(0))]
+
+
+def _line(role: str, content: str) -> ChatMessage:
+    text = content.strip() or "(An attachment, which you cannot see.)"
+    if role == "user":
+        return ChatMessage("user", text)
+    return ChatMessage("assistant", f"(A person on our team wrote:) {text}" if role == "human" else text)
+
+
+def _written(text: ModelText, articles: tuple[Article, ...]) -> Iterator[Written]:
+    """If the model has linked none of the passages that it was given, the nearest one's link ends the answer."""
+    has_said, needs_link = False, True
+    for paragraph in paragraphs(text.pieces):
+        said, asks_for_person = _HANDOFF.subn("", paragraph)
+        has_said |= bool(said.strip())
+        needs_link &= not (asks_for_person or any(each.url and each.url in said for each in articles))
+        yield Written([Segment(text=said.strip())], handover_reason="agent" if asks_for_person else None)
+    links = [f"{each.title}: {each.url}" for each in articles[:1] if each.url and has_said and needs_link]
+    yield Written([Segment(text=link) for link in links], ended=True)
