@@ -17,7 +17,7 @@ def test_a_packaged_bot_answers_with_its_own_actions(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path / "python")
     package, frames = find_bot_package(), []
     assert load_settings() == bot.settings
-    agent = bot_package.load_agent(package, bot.settings, dict, None)
+    agent = bot_package.load_agent(package, bot.settings, dict, None, None)
     stack = InMemoryStack(bot.settings, agent, VirtualClock(), "c", frames.append)
     for text in ("give me my money back", "123456", "yes"):
         stack.reply(stack.accept(MessageRequest(sender_id="c", text=text)).generation)

@@ -11,15 +11,16 @@ from tests.support.scene import Scene
 
 
 class BotScene(Scene):
-    def __init__(self, flows, channel="web", **settings):
+    def __init__(self, flows, channel="web", *, model=None, articles=(), prompt="", http_agent=None, **settings):
         super().__init__(channel, **{"language": "en", **settings})
         self.actions = FakeActions()
+        self.model, self.articles, self.fallbacks = model, list(articles), {"prompt": prompt, "http_agent": http_agent}
         self.deploy(flows)
 
     def deploy(self, flows):
         config = FlowConfig.model_validate(yaml.safe_load(flows))
-        parts = (Matcher.train(config), HelpCentre.index([]), self.actions, None)
-        agent = assemble_agent(self.ports.settings, config, *parts)
+        parts = (Matcher.train(config), HelpCentre.index(self.articles), self.actions, self.model)
+        agent = assemble_agent(self.ports.settings, config, *parts, **self.fallbacks)
         self.reply, self.perform, self.resume = agent.reply, agent.perform, agent.resume
 
     def talk(self, *texts, **fields):

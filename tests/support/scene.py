@@ -9,6 +9,7 @@ from segue.contracts.api import EventsQuery, HumanMessageRequest, MessageRequest
 from segue.contracts.dialogue import TaskContext
 from segue.contracts.segments import Segment
 from segue.contracts.settings import Settings
+from segue.contracts.streams import Written
 from segue.conversation import erasure, handover, reads
 from segue.conversation.ingest import accept_message, accept_trigger
 from segue.conversation.jobs import Check, timer_checks
@@ -40,6 +41,32 @@ def failing(error):
 
 def draft(*texts, pause=1000, **fields):
     return Draft([Segment(text=text, segment_id=text, delay_after=pause) for text in texts], **fields)
+
+
+class ScriptedStream:
+    """Gives each part that many milliseconds after the one before. A part is a text, a Written, an error or a step."""
+
+    def __init__(self, clock, *script):
+        self.clock, self.script, self.closed_at = clock, list(script), None
+        self.last_at = clock.now()
+
+    def take(self, seconds):
+        until = self.clock.now() + max(0, round(seconds * 1000))
+        if not self.script or self.last_at + self.script[0][0] > until:
+            self.clock.sleep(until - self.clock.now())
+            return None
+        delay, part = self.script.pop(0)
+        self.last_at += delay
+        self.clock.sleep(self.last_at - self.clock.now())
+        if isinstance(part, Exception):
+            raise part
+        if callable(part):
+            part()
+            return self.take((until - self.clock.now()) / 1000)
+        return Written([Segment(text=part, segment_id=part, delay_after=0)]) if isinstance(part, str) else part
+
+    def close(self):
+        self.closed_at = self.closed_at or self.clock.now()
 
 
 class Scene:

@@ -8,9 +8,9 @@ from segue.contracts.settings import Settings
 from segue_cli.bot.article_files import ArticleFiles, files_under, is_article
 from segue_cli.bot.checks import check_flows
 from segue_cli.bot.flow_files import FlowFiles, main_language
-from segue_cli.bot.prompt_file import read_prompt
 from segue_cli.bot.folder import FLOWS, KNOWLEDGE, LANGUAGES, Bot
 from segue_cli.bot.problems import Problem, Unreadable, count
+from segue_cli.bot.prompt_file import read_prompt
 from segue_cli.bot.settings_file import check_settings, read_settings
 from segue_cli.bot.yaml_file import Place, yaml_files
 from segue_cli.errors import CommandError
@@ -101,7 +101,7 @@ def _unread_files(folder: Path) -> Iterator[Problem]:
 
 
 def _no_flows(folder: Path) -> Problem:
-    remedy = f"Write them under `flows:` in {FLOWS}/*.yml, add articles to {KNOWLEDGE}/, write a prompt.md for a `language_model`, or give --bot their folder."
+    remedy = f"Add flows to {FLOWS}/, articles to {KNOWLEDGE}/ or a prompt.md, or give --bot their folder."
     if written := translations(folder):
         remedy = f"It is written for --language {' and '.join(written)}."
     return Place(folder / FLOWS, 1).error("the bot has no flows", remedy)

@@ -143,7 +143,9 @@ def real_actions(bot: Bot) -> PythonActions:
 def real_agent(bot: Bot) -> tuple[Agent, Explainer]:
     matcher, help_centre = train(bot, encoder_or_words(bot))
     actions, explainer = real_actions(bot), Explainer(matcher)
-    agent = assemble_agent(bot.settings, bot.config, matcher, help_centre, actions, chat_model(bot), explainer.watch, prompt=bot.prompt)
+    agent = assemble_agent(
+        bot.settings, bot.config, matcher, help_centre, actions, chat_model(bot), explainer.watch, prompt=bot.prompt
+    )
     return agent, explainer
 
 

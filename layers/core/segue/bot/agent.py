@@ -34,7 +34,14 @@ class Actions(Protocol):
 class FlowAgent:
     """Both an Agent and an Actor. It keeps nothing about any conversation."""
 
-    def __init__(self, config: FlowConfig, settings: Settings, understand: Understand, actions: Actions, fallback: Fallback | None = None) -> None:
+    def __init__(
+        self,
+        config: FlowConfig,
+        settings: Settings,
+        understand: Understand,
+        actions: Actions,
+        fallback: Fallback | None = None,
+    ) -> None:
         self._language = settings.language or "en"
         self._catalog = Catalog(config, self._language)
         self._settings = settings

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from segue.bot.actions import PythonActions, Secrets
 from segue.bot.agent import Actions, FlowAgent
+from segue.bot.flows.fallback import Fallback
 from segue.bot.flows.situation import Understand
 from segue.bot.grammar import FlowConfig
 from segue.bot.knowledge.help_centre import HelpCentre
+from segue.bot.language_model.answering import ModelAgent
 from segue.bot.language_model.understanding import LanguageModelUnderstanding
 from segue.bot.understanding.builtin import Understanding
 from segue.bot.understanding.matcher import Matcher, customer_flows
-from segue.bot.flows.fallback import Fallback
-from segue.bot.language_model.answering import ModelAgent
 from segue.contracts.agent import Agent
 from segue.contracts.chat_model import ChatModel
 from segue.contracts.settings import Settings, find_in_layers
@@ -28,7 +28,9 @@ ENCODER_PATH = "encoder_path.txt"
 OWN_FILES = "files"
 
 
-def load_agent(package: Path, settings: Settings, secrets: Secrets, model: ChatModel | None, http_agent: Agent | None) -> FlowAgent:
+def load_agent(
+    package: Path, settings: Settings, secrets: Secrets, model: ChatModel | None, http_agent: Agent | None
+) -> FlowAgent:
     config = FlowConfig.model_validate_json((package / FLOWS).read_bytes())
     encoder = None
     if (package / ENCODER_PATH).is_file():

@@ -52,6 +52,10 @@ def _built_in(language: Language) -> Json:
     return data
 
 
+def built_in_text(language: Language, phrase: str) -> str:
+    return str(_built_in(language)["phrases"][phrase]["text"])
+
+
 def _plain(text: str) -> str:
     return " ".join(narrow(text).casefold().replace("’", "'").split()).rstrip(".!。 ")
 

@@ -37,7 +37,11 @@ class Fallback:
     def takes_over_from(self, catalog: Catalog, burst: Burst, message: UserMessage) -> Reply | None:
         """If the burst's last message is for the fallback: the reply that its answer is added to."""
         before, after = burst.before_last, burst.reply
-        if not before or after.must_stop or (before.task and before.task.step_id in catalog[before.task.flow_id].listens):
+        if (
+            not before
+            or after.must_stop
+            or (before.task and before.task.step_id in catalog[before.task.flow_id].listens)
+        ):
             return None
         asks = any(clause.is_question or clause.is_request for clause in clauses(message.content))
         if has_question(catalog, before) and not asks:
@@ -52,7 +56,7 @@ class Fallback:
         return after if any(isinstance(command, CannotHandle) for command in left) else None
 
     def answer(self, request: AgentRequest, draft: Draft, otherwise: Draft) -> Draft:
-        """Puts the fallback's answer between the draft's segments and its ending. `otherwise` is the flows' own reply."""
+        """Puts its answer between the draft's segments and its ending. `otherwise` is the flows' own reply."""
         try:
             answer = self.agent.reply(request)
         except CallFailed as failure:

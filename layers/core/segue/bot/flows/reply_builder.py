@@ -52,7 +52,9 @@ def build_reply(runner: Runner, reader: Reader, request: AgentRequest, fallback:
         return draft
     reply = lapses.tell(runner, reply.with_state(failures=0, unclear=()), offer_seen=begun.seen.offer)
     closed = ending.close(runner, reply, ask=True)
-    opened = _as_draft(runner, request, closed.with_state(fallback_spoke_last=True), unseen.said_again(request, moved_on=True))
+    opened = _as_draft(
+        runner, request, closed.with_state(fallback_spoke_last=True), unseen.said_again(request, moved_on=True)
+    )
     cut = len(opened.segments) - (len(closed.said) - len(reply.said))
     opened = replace(opened, segments=opened.segments[:cut], ending=opened.segments[cut:])
     return fallback.answer(replace(request, dialogue=closed.dialogue), opened, otherwise=draft)
@@ -69,7 +71,9 @@ def _from_flows(runner: Runner, request: AgentRequest, begun: Reply, burst: Burs
     if burst.consumed and not (again or reply.said or reply.action or request.dialogue.question_owed):
         reply = runner.phrase(reply, "go_on")
     unclear = reply.dialogue.unclear if reply.dialogue.is_offering or isinstance(remark, CannotHandle) else ()
-    return _as_draft(runner, request, reply.with_state(unclear=unclear, fallback_spoke_last=False), again, burst.consumed)
+    return _as_draft(
+        runner, request, reply.with_state(unclear=unclear, fallback_spoke_last=False), again, burst.consumed
+    )
 
 
 def _as_draft(runner: Runner, request: AgentRequest, reply: Reply, again: list[Segment], consumed: int = 0) -> Draft:

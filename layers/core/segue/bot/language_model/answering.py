@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
+from segue.bot.flows.catalog import built_in_text
 from segue.bot.knowledge.articles import Article
 from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.language_model.paragraphs import paragraphs
 from segue.contracts.agent import AgentRequest, Draft
 from segue.contracts.chat_model import ChatMessage, ChatModel, ModelText
+from segue.contracts.language import Language
 from segue.contracts.segments import Segment
 from segue.contracts.settings import Settings
 from segue.contracts.streams import BackgroundStream, Written
@@ -53,7 +55,7 @@ class ModelAgent:
         articles = found or self._help_centre.search(asked).articles
         notes = self._notes(request, articles)
         text = self._model.stream("\n\n".join(filter(None, [*self._instructions, *notes])), messages)
-        return Draft([], stream=BackgroundStream(_written(text, found), text.abort))
+        return Draft([], stream=BackgroundStream(_written(text, found, self._settings.language or "en"), text.abort))
 
     def _notes(self, request: AgentRequest, articles: tuple[Article, ...]) -> Iterator[str]:
         yield f"It is now {self._settings.local_time(request.now):%A %Y-%m-%d %H:%M} at the shop."
@@ -83,13 +85,17 @@ def _line(role: str, content: str) -> ChatMessage:
     return ChatMessage("assistant", f"(A person on our team wrote:) {text}" if role == "human" else text)
 
 
-def _written(text: ModelText, articles: tuple[Article, ...]) -> Iterator[Written]:
+def _written(text: ModelText, articles: tuple[Article, ...], language: Language) -> Iterator[Written]:
     """If the model has linked none of the passages that it was given, the nearest one's link ends the answer."""
-    has_said, needs_link = False, True
+    answer, asks_for_person = "", False
     for paragraph in paragraphs(text.pieces):
-        said, asks_for_person = _HANDOFF.subn("", paragraph)
-        has_said |= bool(said.strip())
-        needs_link &= not (asks_for_person or any(each.url and each.url in said for each in articles))
-        yield Written([Segment(text=said.strip())], handover_reason="agent" if asks_for_person else None)
-    links = [f"{each.title}: {each.url}" for each in articles[:1] if each.url and has_said and needs_link]
-    yield Written([Segment(text=link) for link in links], ended=True)
+        said, marks = _HANDOFF.subn("", paragraph)
+        answer, asks_for_person = answer + said.strip(), asks_for_person or bool(marks)
+        yield Written([Segment(text=said.strip())], handover_reason="agent" if marks else None)
+    if asks_for_person:
+        last = [] if answer else [built_in_text(language, "handover")]
+    elif answer and not any(each.url and each.url in answer for each in articles):
+        last = [f"{each.title}: {each.url}" for each in articles[:1] if each.url]
+    else:
+        last = []
+    yield Written([Segment(text=each) for each in last], ended=True)
