@@ -72,13 +72,13 @@ SCRIPTED = {
     ),
     "a plan needs its generation to stand": (
         "P1 P2 P5 P6", _Worker._use_draft,
-        "not change.control.asks_the_same_as(self.control)",
-        "change.control != self.control and "
+        "not change.control.asks_the_same_as(asked)",
+        "change.control != asked and "
         "(change.control.generation == self.generation or not change.control.turn)",
     ),
     "a generation is planned once": (
         "P1 P5", _Worker._use_draft,
-        "not change.control.asks_the_same_as(self.control)", "change.control.generation != self.generation",
+        "not change.control.asks_the_same_as(asked)", "change.control.generation != self.generation",
     ),
     "a user message is followed by a check": (
         "rest", relay._opens_work, "opens_turn or", "",

@@ -42,7 +42,7 @@ TRIGGERS = {
     ),
     "a waiting trigger spoils no answer": (
         "trigger", _Worker._use_draft,
-        "not change.control.asks_the_same_as(self.control)", "change.control != self.control",
+        "not change.control.asks_the_same_as(asked)", "change.control != asked",
     ),
     "triggers keep their order": (
         "trigger", triggers.open_next, "control.triggers[0]", "control.triggers[-1]",
@@ -93,7 +93,7 @@ TRIGGERS = {
 }  # fmt: skip
 NUDGES = {
     "a question starts the wait for its answer": (
-        "nudge", planning.plan_reply, "if draft.may_nudge:", "if False:",
+        "nudge", planning.commit_plan, "if draft.may_nudge:", "if False:",
     ),
     "a nudge's timer rings": (
         "rest", relay._check_timers, "started_at=commits", "started_at=()",
