@@ -23,6 +23,12 @@ Parameters:
     Default: ""
     AllowedPattern: ^(https?://\S+)?$
     Description: Is told of each handover and hand-back.
+  BedrockModel:
+    Type: String
+    Default: ""
+    AllowedPattern: ^([a-z0-9-]+\.[a-z0-9.:-]+)?$
+    ConstraintDescription: must be the id of a model or an inference profile, and not its ARN
+    Description: The same as language_model.bedrock in bot.yml. The reply function may then use that model.
   AllowedOrigins:
     Type: CommaDelimitedList
     Default: ""
@@ -48,6 +54,7 @@ Parameters:
 
 Conditions:
   HasAllowedOrigins: !Not [!Equals [!Join ["", !Ref AllowedOrigins], ""]]
+  HasBedrockModel: !Not [!Equals [!Ref BedrockModel, ""]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   # Either one, so that giving only one fails the deployment and is not quietly ignored.
   InVpc: !Or
@@ -378,11 +385,34 @@ Resources:
           SIGNING_SECRET: !Ref SigningSecret
           INTEGRATIONS_SECRET: !Ref IntegrationsSecret
           AGENT_URL: !Ref AgentUrl
+          BEDROCK_MODEL: !Ref BedrockModel
           CHANNEL_URL: !Ref ChannelUrl
           CONNECTIONS_URL: !Sub https://${WebSocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
       Policies:
         - !Ref CommitPolicy
         - !Ref CallPolicy
+
+  BedrockPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasBedrockModel
+    Properties:
+      Roles: [!Ref ReplyFunctionRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # The id names either a model or an inference profile.
+          - Effect: Allow
+            Action: [bedrock:InvokeModel, bedrock:InvokeModelWithResponseStream]
+            Resource:
+              - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${BedrockModel}
+              - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
+          # A profile passes the call on to its model in one of several Regions. This allows only that.
+          - Effect: Allow
+            Action: [bedrock:InvokeModel, bedrock:InvokeModelWithResponseStream]
+            Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+            Condition:
+              StringEquals:
+                bedrock:InferenceProfileArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
 
   # ---------------------------------------------------------------- Reports and recovery
 
@@ -570,6 +600,22 @@ Resources:
       Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
       Statistic: Sum
       Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 3
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  # An hour, so that a bot with few customers also learns that its key has expired.
+  ModelFailuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Three calls to the language model failed within an hour.
+      Namespace: Segue
+      MetricName: model_failure_count
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 3600
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
       Threshold: 3
@@ -764,7 +810,7 @@ Resources:
         {"widgets": [
           {"type": "alarm", "width": 24, "height": 3, "properties": {"title": "Alarms", "alarms": [
             "${FallbacksAlarm.Arn}", "${FailedSendsAlarm.Arn}", "${StalledRepliesAlarm.Arn}", "${LongWaitAlarm.Arn}",
-            "${ErrorsAlarm.Arn}", "${ApiErrorsAlarm.Arn}", "${RecoverErrorsAlarm.Arn}",
+            "${ModelFailuresAlarm.Arn}", "${ErrorsAlarm.Arn}", "${ApiErrorsAlarm.Arn}", "${RecoverErrorsAlarm.Arn}",
             "${RelayAgeAlarm.Arn}", "${ReportAgeAlarm.Arn}", "${HistoryDownAlarm.Arn}",
             "${ReportDeadLettersAlarm.Arn}", "${RelayDeadLettersAlarm.Arn}", "${CheckDeadLettersAlarm.Arn}"]}},
           {"type": "text", "width": 24, "height": 1, "properties": {"markdown": "## Are customers being answered?"}},
@@ -804,6 +850,24 @@ Resources:
             "title": "pause_error_ms", "region": "${AWS::Region}", "stat": "p50", "period": 60, "metrics": [
               ["Segue", "pause_error_ms", "service", "${AWS::StackName}", {"stat": "p50", "label": "p50"}],
               ["Segue", "pause_error_ms", "service", "${AWS::StackName}", {"stat": "p99", "label": "p99"}]]}},
+          {"type": "text", "width": 24, "height": 1, "properties": {"markdown": "## How is the language model doing?"}},
+          {"type": "metric", "width": 6, "height": 6, "properties": {
+            "title": "Model calls", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              ["Segue", "model_call_count", "service", "${AWS::StackName}"],
+              ["Segue", "model_failure_count", "service", "${AWS::StackName}"],
+              ["Segue", "model_estimated_call_count", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 6, "height": 6, "properties": {
+            "title": "Tokens", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              ["Segue", "model_input_token_count", "service", "${AWS::StackName}"],
+              ["Segue", "model_output_token_count", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 6, "height": 6, "properties": {
+            "title": "model_first_text_ms", "region": "${AWS::Region}", "stat": "p50", "period": 60, "metrics": [
+              ["Segue", "model_first_text_ms", "service", "${AWS::StackName}", {"stat": "p50", "label": "p50"}],
+              ["Segue", "model_first_text_ms", "service", "${AWS::StackName}", {"stat": "p99", "label": "p99"}]]}},
+          {"type": "metric", "width": 6, "height": 6, "properties": {
+            "title": "model_latency_ms", "region": "${AWS::Region}", "stat": "p50", "period": 60, "metrics": [
+              ["Segue", "model_latency_ms", "service", "${AWS::StackName}", {"stat": "p50", "label": "p50"}],
+              ["Segue", "model_latency_ms", "service", "${AWS::StackName}", {"stat": "p99", "label": "p99"}]]}},
           {"type": "text", "width": 24, "height": 1, "properties": {"markdown": "## Is anything stuck?"}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "history_report_success_rate", "region": "${AWS::Region}", "stat": "Average", "period": 60, "metrics": [

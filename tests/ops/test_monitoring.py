@@ -1,9 +1,11 @@
 """Holds real conversations on a stack of its own, then reads what CloudWatch would have been given."""
 
+import io
 import json
 import re
 import time
 from collections import defaultdict
+from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -11,13 +13,18 @@ import pytest
 from websockets.sync.client import connect
 
 from segue.aws.dynamo_log import encode
+from segue.aws.monitor import CloudWatchMonitor
 from segue.contracts.api import MessageRequest
-from segue.contracts.settings import Settings
+from segue.contracts.clock import in_background
+from segue.contracts.errors import CallFailed
+from segue.contracts.settings import LanguageModelSettings, Settings
 from segue.conversation.ingest import accept_message
 from segue.conversation.stored_format import Item
+from segue.http.chat_model import HttpChatModel
 from segue.in_memory import Recorder, VirtualClock, memory_ports
 from segue_cli.project import ROOT
 from segue_cli.stack import Stack
+from tests.support.model_server import QUESTION, ModelServer, event
 from tests.support.peer import says
 from tests.support.serving import eventually, serve
 
@@ -37,6 +44,8 @@ SUMS = {
     "delivery_failure_count": 1,
     "stalled_reply_count": 3,
     "error_count": 1,
+    "model_call_count": 4,
+    "model_failure_count": 3,
 }
 # The metrics that AWS publishes and the template uses, by namespace and dimension.
 PUBLISHED_BY_AWS = {
@@ -96,8 +105,28 @@ def go_wrong(served, peer, aws):
     assert served.call("GET", "/v1/events", sender_id="corrupt")[0] == 500
 
 
-def read_log(served):
-    text = (served.data / "functions.log").read_text().rpartition("\n")[0]
+def use_a_model(stack_name):
+    """This stack has an HTTP agent, so the model is called in an invocation here. Returns what that writes."""
+    with ModelServer() as server, pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as output:
+        patch.setenv("POWERTOOLS_SERVICE_NAME", stack_name)
+        monitor = CloudWatchMonitor()
+        model = HttpChatModel(LanguageModelSettings(url=server.url, model="m"), 20, measure=monitor.measure)
+
+        @monitor.handler
+        def handler(_):
+            server.streams(event(PRIVATE, "stop"))
+            in_background(lambda: list(model.stream(PRIVATE, QUESTION).pieces)).result()
+            server.answers({"error": {"message": PRIVATE}}, 401)
+            for _ in range(3):
+                with suppress(CallFailed):
+                    model.complete(PRIVATE, QUESTION)
+
+        handler({}, SimpleNamespace(aws_request_id="1"))
+    return output.getvalue()
+
+
+def read_log(served, more=""):
+    text = more + (served.data / "functions.log").read_text().rpartition("\n")[0]
     lines = [json.loads(line) for line in text.splitlines() if line.startswith("{")]
     values, series = defaultdict(list), set()
     for record in (line for line in lines if "_aws" in line):
@@ -126,7 +155,8 @@ def seen(peer, tmp_path_factory):
         token = go_well(served, peer)
         well = eventually(lambda: (log := read_log(served)).values["bot_to_human_switch_count"] and log)
         go_wrong(served, peer, aws)
-        log = eventually(lambda: all_in(log := read_log(served)) and log)
+        model_lines = use_a_model(aws.name)
+        log = eventually(lambda: all_in(log := read_log(served, model_lines)) and log)
         cloudwatch, machines = aws.client("cloudwatch"), aws.client("stepfunctions")
         executions = machines.list_executions(stateMachineArn=aws.resources["ReplyMachine"])["executions"]
         return SimpleNamespace(
@@ -166,6 +196,8 @@ def test_each_occurrence_counts_once_despite_repeats_and_retries(seen):
         "pause_error_ms": 1,
         "agent_latency_ms": 11,
         "longest_wait_ms": 1,
+        "model_first_text_ms": 1,
+        "model_latency_ms": 1,
     }
     rates = seen.log.values["history_report_success_rate"]
     assert (set(rates), rates.count(0)) == ({0, 100}, 1)
@@ -177,7 +209,7 @@ def test_the_dashboard_draws_exactly_the_metrics_that_are_emitted(seen):
 
 def test_alarms_stay_quiet_while_all_is_well_and_then_go_off(seen):
     alarms = [alarm for alarm in seen.alarms if alarm["MetricName"].endswith("_count")]
-    assert len(alarms) == 4
+    assert len(alarms) == 5
     assert {series for series in watched(seen) if not series[0].startswith("AWS/")} <= seen.log.series
     for alarm in alarms:
         assert (alarm["Statistic"], alarm["ComparisonOperator"]) == ("Sum", "GreaterThanOrEqualToThreshold")

@@ -13,7 +13,7 @@ from segue_cli.bot.flow_files import FlowFiles
 from segue_cli.bot.problems import Problem, Unreadable
 from segue_cli.bot.timezones import check_timezone
 from segue_cli.bot.validation import reason_of, validate
-from segue_cli.bot.yaml_file import Place, read_yaml, yaml_files
+from segue_cli.bot.yaml_file import Place, read_yaml, typed, yaml_files
 
 _NUDGE = SYSTEM_PREFIX + IDLE
 _HOURS_REMEDY = 'Write it as `office_hours: {mon-fri: "09:00-18:00", sat: "10:00-14:00"}`.'
@@ -36,6 +36,8 @@ def read_settings(folder: Path) -> tuple[Settings, Place]:
         raise Unreadable(*problems)
     if "timezone" in settings.model_fields_set:
         check_timezone(settings.timezone, document.at("timezone"))
+    if settings.language_model:
+        settings.language_model.options = typed(settings.language_model.options)
     return settings, document
 
 

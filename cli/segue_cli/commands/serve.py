@@ -81,6 +81,9 @@ def run(args: argparse.Namespace) -> int:
     bot = bot_from(args, needs_flows=not args.agent_url)
     if bot.settings.fallback and not args.agent_url:
         raise CommandError("bot.yml has `fallback: agent`. Give the agent's address with --agent-url.")
+    bedrock = bot.settings.language_model and bot.settings.language_model.bedrock
+    if bedrock:
+        print("The local stack never reaches AWS, so Bedrock gives a mock answer. `segue chat` calls the real model.")
     with ExitStack() as cleanup:
         data, lock = args.data.resolve(), cleanup.enter_context(_lock_data_folder(args.data))
         public, aws = cleanup.enter_context(_listen(args.port)), cleanup.enter_context(_listen(0))
@@ -95,7 +98,7 @@ def run(args: argparse.Namespace) -> int:
             data=data,
             scratch=scratch,
             parameters={f"{name.title()}Url": getattr(args, f"{name}_url") for name in SERVICES}
-            | {"AllowedOrigins": args.allowed_origins},
+            | {"AllowedOrigins": args.allowed_origins, "BedrockModel": bedrock or ""},
             secrets=_secrets(args.secrets, data / KEYS_FILE),
             public_fd=public.fileno(),
             aws_fd=aws.fileno(),

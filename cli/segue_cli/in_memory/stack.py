@@ -24,7 +24,7 @@ from segue.contracts.chat_model import ChatModel
 from segue.contracts.clock import Clock
 from segue.contracts.dialogue import DialogueState
 from segue.contracts.errors import NotFound
-from segue.contracts.settings import Settings
+from segue.contracts.settings import LanguageModelSettings, Settings
 from segue.conversation import timers
 from segue.conversation.change import Change
 from segue.conversation.handover import send_human_message, set_mode
@@ -38,6 +38,7 @@ from segue.in_memory import Recorder, memory_ports
 from segue_cli.bot.folder import Bot
 from segue_cli.bot.training import train
 from segue_cli.encoder.choice import encoder_or_words
+from segue_cli.errors import CommandError
 from segue_cli.in_memory.explanation import Explainer
 
 LANGUAGE_MODEL_KEY = "LANGUAGE_MODEL_API_KEY"
@@ -152,10 +153,24 @@ def real_agent(bot: Bot) -> tuple[Agent, Explainer]:
 def chat_model(bot: Bot) -> ChatModel | None:
     if not (model := bot.settings.language_model):
         return None
+    if model.bedrock:
+        return _bedrock_model(model, bot.settings.agent_timeout_seconds)
     from segue.http.chat_model import HttpChatModel
 
     headers = {"authorization": f"Bearer {key}"} if (key := os.environ.get(LANGUAGE_MODEL_KEY)) else {}
     return HttpChatModel(model, bot.settings.agent_timeout_seconds, lambda: headers)
+
+
+def _bedrock_model(model: LanguageModelSettings, stream_seconds: float) -> ChatModel:
+    """Calls the real Bedrock, with the author's own AWS profile."""
+    from botocore.exceptions import BotoCoreError
+
+    from segue.aws.bedrock import BedrockChatModel
+
+    try:
+        return BedrockChatModel(model, stream_seconds)
+    except BotoCoreError as error:
+        raise CommandError(f"`language_model.bedrock` needs an AWS profile with a Region: {error}") from None
 
 
 class _AuthorsLog(logging.Handler):

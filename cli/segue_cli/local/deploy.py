@@ -40,6 +40,7 @@ def deploy(stack: Stack, launch: Launch, public_port: int) -> None:
     template = read_template(launch.root)
     _package(stack, template, launch)
     _point_at_loopback(stack, template, public_port)
+    _allow_mock_bedrock(template)
     cloudformation = stack.client("cloudformation")
     cloudformation.create_stack(
         StackName=stack.name,
@@ -104,6 +105,13 @@ def _as_json(template: Json) -> bytes:
     text = re.sub(r'\{"Ref": "(\w+Secret)"\}', r'{"Fn::GetAtt": ["\1", "Id"]}', json.dumps(template))
     # On AWS, sqs:SendMessage also allows SendMessageBatch.
     return text.replace('"sqs:SendMessage"', '"sqs:SendMessage*"').encode()
+
+
+def _allow_mock_bedrock(template: Json) -> None:
+    """AWS checks InvokeModel on the model's ARN. The emulator checks the operation's own name, on no resource."""
+    if policy := template["Resources"].get("BedrockPolicy"):
+        statement = {"Effect": "Allow", "Action": ["bedrock:Converse", "bedrock:ConverseStream"], "Resource": "*"}
+        policy["Properties"]["PolicyDocument"]["Statement"].append(statement)
 
 
 def _point_at_loopback(stack: Stack, template: Json, public_port: int) -> None:

@@ -91,11 +91,18 @@ def agent(env: environment.Reply, settings: Settings, monitor: Monitor) -> Agent
 
 
 def chat_model(env: environment.Reply, settings: Settings, monitor: Monitor) -> ChatModel | None:
-    if not (model := settings.language_model):
+    model, seconds = settings.language_model, settings.agent_timeout_seconds
+    if model and model.bedrock:
+        from segue.aws.bedrock import BedrockChatModel
+
+        return BedrockChatModel(model, seconds, monitor.measure, granted=model.bedrock == env.bedrock_model)
+    if env.bedrock_model:
+        logging.getLogger(__name__).warning("bot.yml has no `language_model.bedrock`: empty the stack's BedrockModel")
+    if not model:
         return None
     from segue.http.chat_model import HttpChatModel
 
-    return HttpChatModel(model, settings.agent_timeout_seconds, partial(_call_secrets(env).headers, "language_model"))
+    return HttpChatModel(model, seconds, partial(_call_secrets(env).headers, "language_model"), monitor.measure)
 
 
 def trigger_names(env: environment.Ingest | environment.Api, settings: Settings) -> frozenset[str] | None:

@@ -24,3 +24,10 @@ _PUSH_CONFIG = _CONFIG.merge(Config(connect_timeout=1, read_timeout=1, retries={
 def client(service: Any, endpoint_url: str | None = None) -> Any:
     config = _PUSH_CONFIG if service == "apigatewaymanagementapi" else _CONFIG
     return boto3.client(service, endpoint_url=endpoint_url, config=config)
+
+
+@cache
+def bedrock_client(read_seconds: float) -> Any:
+    """It makes one try, because each try is paid for. It checks parameters, because the bot's author writes some."""
+    config = Config(read_timeout=read_seconds, retries={"total_max_attempts": 1}, parameter_validation=True)
+    return boto3.client("bedrock-runtime", config=_CONFIG.merge(config))

@@ -76,6 +76,7 @@ class Socket(Environment):
 
 class Reply(Pushing, Calling):
     agent_url: OptionalUrl = None
+    bedrock_model: str = ""
     channel_url: OptionalUrl = None
 
 

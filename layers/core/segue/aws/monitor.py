@@ -46,8 +46,10 @@ class CloudWatchMonitor:
                 self.failed("invocation", error)
                 raise InvocationFailed(type(error).__name__) from None
             finally:
-                if self._metrics.metric_set:
-                    self._metrics.flush_metrics()
+                # A background thread may still be measuring.
+                with self._lock:
+                    if self._metrics.metric_set:
+                        self._metrics.flush_metrics()
 
         return monitored
 

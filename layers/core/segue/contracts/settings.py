@@ -1,13 +1,14 @@
 """The settings in a bot's bot.yml."""
 
 import json
+import re
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from segue.contracts.base import MAX_TEXT, Json, Model
 from segue.contracts.language import Language
@@ -21,6 +22,16 @@ TRIGGERS_FILE = "triggers.json"
 MAX_MERGE_MS = 10_000
 # A timer waits in a queue that keeps messages for four days.
 MAX_TIMER_MINUTES = 3 * 1440
+BEDROCK_MODEL_ID = r"[a-z0-9-]+\.[a-z0-9.:-]+"
+_RESERVED_OPTIONS = ("model", "messages", "stream", "n", "tools", "functions")
+_CONVERSE_OPTIONS = (
+    "inferenceConfig",
+    "additionalModelRequestFields",
+    "outputConfig",
+    "performanceConfig",
+    "serviceTier",
+    "requestMetadata",
+)
 
 
 class ChannelSettings(Model):
@@ -30,16 +41,32 @@ class ChannelSettings(Model):
 
 
 class LanguageModelSettings(Model):
-    """An OpenAI-compatible chat endpoint that does the understanding."""
+    """An OpenAI-compatible chat endpoint, or a model on Amazon Bedrock."""
 
-    url: str = Field(pattern=r"^https?://")
-    model: str
+    url: str | None = Field(default=None, pattern=r"^https?://")
+    model: str | None = None
+    bedrock: str | None = None
     timeout_seconds: float = Field(default=5, gt=0, le=20)
+    # Further fields for each request.
     options: Json = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if [self.url, self.model].count(None) != (2 if self.bedrock else 0):
+            raise ValueError("give either `url` and `model`, or `bedrock`")
+        if self.bedrock and not re.fullmatch(BEDROCK_MODEL_ID, self.bedrock):
+            raise ValueError("`bedrock` must be the id of a model or an inference profile, and not its ARN")
+        for name in self.options:
+            if self.bedrock and name not in _CONVERSE_OPTIONS:
+                raise ValueError(f"Bedrock has no option `{name[:60]}`; use {', '.join(_CONVERSE_OPTIONS)}")
+            if name in _RESERVED_OPTIONS:
+                raise ValueError(f"remove `{name}` from `options`, because Segue decides it")
+        return self
 
     @property
     def chat_url(self) -> str:
         """`url` may be the API's base, as its providers print it, or the endpoint itself."""
+        assert self.url
         return self.url if "/chat/completions" in self.url else self.url.rstrip("/") + "/chat/completions"
 
 

@@ -29,6 +29,8 @@ class Endpoint:
     timeout_seconds: float
     signing_secrets: Callable[[], Sequence[str]] = tuple
     headers: Callable[[], Mapping[str, str]] = dict
+    # Gives a failure's reason from its status and body. Without it, nobody waits for that body.
+    explain: Callable[[int, bytes], str] | None = None
 
     def ask(self, body: Json, webhook_id: str | None = None) -> bytes:
         """Returns a 2xx answer's body, cut after MAX_ANSWER_BYTES + 1. Anything else raises CallFailed."""
@@ -86,9 +88,13 @@ class Endpoint:
             preload_content=False,
         )
         if not 200 <= (status := response.status) < 300:
-            _discard(response)
+            reason = f"HTTP {status}"
+            if self.explain:
+                reason = self.explain(status, _read(response))
+            else:
+                _discard(response)
             raise CallFailed(
-                f"HTTP {status}",
+                reason,
                 retryable=status == 408 or status >= 500,
                 busy=status in (429, 503),
                 status=status,
