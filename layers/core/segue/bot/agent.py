@@ -54,7 +54,9 @@ class FlowAgent:
         if request.trigger:
             return triggers.build_reply(runner, request, request.trigger)
         locale = Locale(runner.names["now"], self._settings.currency, self._language)
-        reader = Reader(runner, self._understand, locale, cache(request.buttons))
+        reader = Reader(
+            runner, self._understand, locale, cache(request.buttons), cache(request.history), request.messages
+        )
         return reply_builder.build_reply(runner, reader, request, self._fallback)
 
     def perform(self, call: ActionCall, sender_id: str, idempotency_key: str) -> ActionResult:

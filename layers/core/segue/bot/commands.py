@@ -31,6 +31,15 @@ class SetSlot:
 
 
 @dataclass(frozen=True)
+class InferredValue(SetSlot):
+    """A value that only a language model has read. The task needs the customer's yes before a writing action."""
+
+
+# A language model has passed over what may be a correction or a "no". So the task needs a new yes.
+AGREEMENT_IN_DOUBT = InferredValue(GO_AHEAD, None)
+
+
+@dataclass(frozen=True)
 class Cancel:
     pass
 
@@ -128,6 +137,15 @@ class Situation:
     question_seen: bool = True
     # True if nothing was said since, and no answer to it has failed. Only then is a mere "ok" a yes.
     question_is_last: bool = True
+    # True if the message is read only to see whether it stops a writing action.
+    before_action: bool = False
+    # True if the burst goes on after this message.
+    is_followed: bool = False
+    # These two read the messages before this one, as {"role", "content"}, and the quick replies last delivered.
+    history: Callable[[], list[dict[str, str]]] = field(default=list, compare=False)
+    buttons: Callable[[], list[str]] = field(default=list, compare=False)
+    # How long the turn has taken so far.
+    seconds_spent: float = field(default=0, compare=False)
 
     @property
     def is_offering(self) -> bool:

@@ -31,6 +31,8 @@ class TaskContext(Stored, frozen=True):
     agreed: Annotated[bool, SPARSE] = False
     # A yes that was given in a called flow holds only there. This is what the ids of that call's steps begin with.
     agreed_in: str | None = None
+    # True if it holds a value that only a language model has read, and the customer has said no yes since.
+    inferred: Annotated[bool, SPARSE] = False
     # The version of the flow that the task was last checked against.
     flow_version: str | None = None
     # In an internal flow: the flow that the customer asked for, and that linked here.

@@ -5,7 +5,18 @@ values for the active task, then the flows to start. Commands may come from a la
 trusted: each rule about which value may go where is enforced here.
 """
 
-from segue.bot.commands import GO_AHEAD, Cancel, Clarify, Command, Resume, SetSlot, StartFlow, Value
+from segue.bot.commands import (
+    AGREEMENT_IN_DOUBT,
+    GO_AHEAD,
+    Cancel,
+    Clarify,
+    Command,
+    InferredValue,
+    Resume,
+    SetSlot,
+    StartFlow,
+    Value,
+)
 from segue.bot.flows import answers, choices, consent, tasks
 from segue.bot.flows.catalog import Graph
 from segue.bot.flows.reply import Reply
@@ -17,7 +28,7 @@ from segue.contracts.events import FocusedObject
 MAX_CHOICES = 4
 
 # The values that a message gives to one task, by slot.
-Values = dict[str, Value | None]
+Values = dict[str, SetSlot]
 
 
 def apply_commands(
@@ -27,7 +38,9 @@ def apply_commands(
     catalog, paused = runner.catalog, reply.dialogue.paused_tasks
     for_active, starts = share_values(runner, reply.dialogue, commands)
     used = True
-    declined = for_active.get(GO_AHEAD) is False and reply.task and reply.task.flow_id == reply.seen.flow_id
+    declined = (
+        SetSlot(GO_AHEAD, False) in for_active.values() and reply.task and reply.task.flow_id == reply.seen.flow_id
+    )
     if reply.task and (Cancel() in commands or (declined and len(for_active) == 1)):
         for_active = {}
         reply = tasks.cancel(runner, _forget_question(reply), reply.task)
@@ -37,6 +50,8 @@ def apply_commands(
         used = False
     # A card belongs to the flow that its message starts, if it starts one.
     reply, answered = _answer_active(runner, reply, for_active, None if starts else card)
+    if reply.task and AGREEMENT_IN_DOUBT in commands:
+        reply = _forget_question(reply).with_task(_needs_a_yes(reply.task, catalog[reply.task.flow_id]))
     if starts:
         return _start_flows(runner, reply.without_offers(), starts, card, plainly_requested), True
     if used := used or answered:
@@ -54,7 +69,8 @@ def share_values(runner: Runner, dialogue: DialogueState, commands: list[Command
     ids = (command.flow_id for command in commands if isinstance(command, StartFlow))
     starts: dict[str, Values] = {flow_id: {} for flow_id in ids if runner.may_request(dialogue, flow_id)}
     for_active: Values = {}
-    current = next(iter(starts), None)
+    # A value that comes before any start is for the active task, if there is one.
+    current = None if active and Cancel() not in commands else next(iter(starts), None)
     for command in commands:
         if isinstance(command, StartFlow) and command.flow_id in starts:
             current = command.flow_id
@@ -64,9 +80,9 @@ def share_values(runner: Runner, dialogue: DialogueState, commands: list[Command
                 and command.name in catalog[current].collects
                 and not catalog[current].is_yes_or_no(command.name)
             ):
-                starts[current][command.name] = command.value
+                starts[current][command.name] = command
             else:
-                for_active[command.name] = command.value
+                for_active[command.name] = command
     if Cancel() not in commands and active and active.flow_id in starts:
         # Asking for the flow that is already under way only adds values to it.
         for_active |= starts[active.flow_id]
@@ -90,7 +106,7 @@ def _start_flows(
             reply, _ = _answer_active(runner, tasks.start(runner, reply, flow_id), values, card)
             if reply.task and reply.task.step_id is None and reply.message and len(starts) == 1:
                 reply = reply.with_task(choices.keep_request(reply.task, runner.catalog[flow_id], reply.message.text))
-            if reply.task and flow_id in plainly_requested:
+            if reply.task and flow_id in plainly_requested and not reply.task.inferred:
                 reply = reply.with_task(reply.task.evolve(agreed=True))
             reply = tasks.run(runner, reply)
         elif not (reply.task and reply.task.flow_id == flow_id):
@@ -100,7 +116,7 @@ def _start_flows(
             reply = reply.with_state(
                 paused_tasks=[
                     *reply.dialogue.paused_tasks,
-                    task.evolve(agreed=task.agreed or flow_id in plainly_requested),
+                    task.evolve(agreed=task.agreed or (flow_id in plainly_requested and not task.inferred)),
                 ]
             )
     return tasks.drop_oldest(runner, reply)
@@ -114,13 +130,14 @@ def _answer_active(runner: Runner, reply: Reply, values: Values, card: FocusedOb
 
 
 def _answer(
-    runner: Runner, reply: Reply, task: TaskContext, values: Values, card: FocusedObject | None
+    runner: Runner, reply: Reply, task: TaskContext, given: Values, card: FocusedObject | None
 ) -> tuple[Reply, TaskContext, bool]:
     """Gives a message's card and values to a task. Also returns whether any of them was for it."""
     flow, before = runner.catalog[task.flow_id], task
     asked = answers.asking(task, flow)
     question_seen = task.flow_id == reply.seen.flow_id
-    values = _allowed(task, flow, values, card, question_seen=question_seen)
+    given = _allowed(task, flow, given, card, question_seen=question_seen)
+    values = {name: each.value for name, each in given.items()}
     yes_or_no = values.pop(asked, None) if asked and flow.is_yes_or_no(asked) else None
     if card:
         task = answers.take_card(task, flow, card)
@@ -147,16 +164,32 @@ def _answer(
         task = _take_yes_or_no(task, asked, verdict)
     if asked and not flow.is_yes_or_no(asked):
         # A question for a yes or no usually shows the new value by itself.
-        reply = _tell_corrections(runner, reply, before, task, values)
+        reply = _tell_corrections(runner, reply, before, task, list(values))
     if question_seen and asked in task.slots:
         task = consent.note_answer(task, flow, task.slots[asked])
+    task = _note_inferred(before, task, flow, given)
     if question_seen and (corrected or (task.slots, task.action) != (before.slots, before.action)):
         reply = _forget_question(reply)
     return reply, task, refused or task is not before
 
 
-def _tell_corrections(runner: Runner, reply: Reply, before: TaskContext, task: TaskContext, values: Values) -> Reply:
-    for name in values:
+def _note_inferred(before: TaskContext, task: TaskContext, flow: Graph, given: Values) -> TaskContext:
+    """After a value that only a language model has read, nothing but a yes counts as the customer's agreement."""
+    changed = [each for name, each in given.items() if task.slots.get(name) not in (None, before.slots.get(name))]
+    if any(isinstance(each, InferredValue) for each in changed):
+        return _needs_a_yes(task, flow)
+    if not task.inferred:
+        return task
+    said_yes = task.action == "due" or (task.step_id not in flow.called and any(each.value is True for each in changed))
+    return task.evolve(inferred=False) if said_yes else task.evolve(agreed=False) if task.agreed else task
+
+
+def _needs_a_yes(task: TaskContext, flow: Graph) -> TaskContext:
+    return task.evolve(inferred=True, agreed=False, agreed_in=None) if flow.confirms else task
+
+
+def _tell_corrections(runner: Runner, reply: Reply, before: TaskContext, task: TaskContext, names: list[str]) -> Reply:
+    for name in names:
         if name in before.slots and name in task.slots and task.slots[name] != before.slots[name]:
             flow = runner.catalog[task.flow_id]
             value = choices.said_back(task, flow, name, runner.names)
@@ -175,7 +208,9 @@ def _allowed(
 ) -> Values:
     """The values that this message may give to the task."""
     asked = answers.asking(task, flow)
-    refused = set() if question_seen else {asked}
+    # A language model can tell that "to Tom" is for the recipient, though it was written before the question.
+    is_meant = asked and isinstance(values.get(asked), InferredValue) and not flow.is_yes_or_no(asked)
+    refused = set() if question_seen or is_meant else {asked}
     if card:
         # Words that come with a card, such as "this one", are not its id.
         refused.update(answers.card_values(task, flow, card))

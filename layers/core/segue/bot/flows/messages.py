@@ -115,7 +115,7 @@ def _look_ahead(
             stopped = before
     if objection < unread_from:
         # These messages were written straight after the one that led to the action, so read them as if in its place.
-        where = replace(reader.situation(stopped), question_seen=True, question_is_last=True)
+        where = replace(reader.situation(stopped), question_seen=True, question_is_last=True, before_action=True)
         for index in reversed(range(unread_from, len(messages))):
             commands = reader.commands(messages[index], where)
             if consent.stops_action(runner.catalog, reply.task, where.asking, messages[index], commands):

@@ -1,8 +1,9 @@
 """Where the dialogue stands, as understanding needs to know it."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from segue.bot.commands import GO_AHEAD, Command, Situation
@@ -43,13 +44,21 @@ class Reader:
     locale: Locale
     # Reads the quick replies of the last message that the customer got.
     buttons: Callable[[], list[str]]
+    # Reads the delivered messages. They include the whole burst but its last message.
+    history: Callable[[], list[dict[str, str]]]
+    burst: list[UserMessage]
+    began: float = field(default_factory=time.monotonic)
 
     @property
     def catalog(self) -> Catalog:
         return self.runner.catalog
 
     def commands(self, message: UserMessage, situation: Situation) -> list[Command]:
-        return self.understand(message.content, situation) if message.content.strip() else []
+        if not message.content.strip():
+            return []
+        history, spent = partial(self._history_before, message), time.monotonic() - self.began
+        where = replace(situation, history=history, is_followed=message is not self.burst[-1], seconds_spent=spent)
+        return self.understand(message.content, where)
 
     def situation(self, reply: Reply) -> Situation:
         catalog, dialogue, task = self.catalog, reply.dialogue, reply.task
@@ -65,6 +74,7 @@ class Reader:
             asking=asking,
             question=question,
             options=options,
+            buttons=self.buttons,
             answered=[slot_at[step_id] for step_id in task.trail if step_id in slot_at] if task else [],
             current_slots=choices.current_slots(task, catalog[task.flow_id], self.runner.names) if task else {},
             may_request=partial(self.runner.may_request, dialogue),
@@ -77,6 +87,12 @@ class Reader:
             # An "ok" that follows "maybe later" does not settle what that message left open.
             question_is_last=reply.seen.is_last and (dialogue.is_offering or not dialogue.failures),
         )
+
+    def _history_before(self, message: UserMessage) -> list[dict[str, str]]:
+        history = self.history()
+        later = next(count for count, each in enumerate(reversed(self.burst)) if each is message)
+        positions = [at for at, each in enumerate(history) if each["role"] == "user"]
+        return history[: min(positions[-later:], default=0)] if later else history
 
     def _question(self, reply: Reply, asking: str | None) -> tuple[str, list[str]]:
         """The open question's words and quick replies. For any but a flow's own question, those last delivered."""
