@@ -141,12 +141,12 @@ def test_a_session_slot_changes_only_at_its_own_question(bot, attempt):
 
 def test_a_value_given_early_is_not_shared_before_its_step(bot):
     bot.talk("a refund, code 4711", "the code is 4711")
-    assert bot.task["slots"] == {"code": "4711"}
+    assert bot.task["slots"] == {}
     assert "not something I can help with" in bot.talk("cancel", "my statement")
 
 
 def test_a_waiting_task_signs_in_again_after_a_sign_out(bot):
-    said = bot.talk("a refund", "100231", "4711", "yes", "sign out")
+    said = bot.talk("my balance", "4711", "a refund", "100231", "yes", "sign out")
     assert said.endswith("Code?")
     bot.talk("yes")
     assert not bot.writes
@@ -168,8 +168,8 @@ def test_session_slots_end_with_the_session_and_with_the_customer(bot):
 
 def test_another_customers_yes_does_not_use_the_first_ones_sign_in(bot):
     bot.talk("a refund", "100231", "4711", "yes", customer=GOLD)
-    assert bot.talk("yes", customer={"name": "Lee"}).endswith("Code?")
-    assert not bot.writes
+    assert "had to cancel" in bot.talk("yes", customer={"name": "Lee"})
+    assert (bot.writes, bot.task) == ([], None)
 
 
 def test_guards_choose_between_flows_with_the_same_example_and_close_calls_and_links(bot):

@@ -135,6 +135,15 @@ def test_a_correction_to_a_number_that_is_not_in_the_list_drops_the_old_one(bot)
     assert bot.talk("sorry, it's 555555") == "Sorry, that doesn't look right. | Which order?"
 
 
+@pytest.mark.parametrize(
+    ("answer", "said"), [("just in case", "Which order?"), ("airpods 3", "Which order?"), ("5678", "Take 3?")]
+)
+def test_a_part_of_a_label_must_be_meant_as_a_name(bot, answer, said):
+    labels = enumerate(["Phone case", "AirPods 2", "Savings 5678"], 1)
+    bot.actions.results["look"] = ActionResult({"orders": [{"value": n, "label": label} for n, label in labels]})
+    assert bot.talk("help with an order", answer).endswith(said)
+
+
 def test_a_synonym_of_two_choices_picks_neither(bot):
     bot.actions.results["look"] = ActionResult({"orders": [order | {"synonyms": ["gift"]} for order in ORDERS]})
     assert bot.talk("help with an order", "gift").endswith("Which order?")

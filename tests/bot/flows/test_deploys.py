@@ -96,7 +96,7 @@ def test_a_task_that_has_written_goes_on_or_is_cancelled_but_never_starts_again(
 
     assert paid()[0][0] == "Thanks."
     said, writes = paid(ask("size"))
-    assert ("had to cancel" in said[0], said[1], writes) == (True, "What was already submitted still stands.", 1)
+    assert ("can't go on" in said[0], said[1], writes) == (True, "What was already submitted still stands.", 1)
 
 
 def lapsed(chat):

@@ -133,7 +133,7 @@ def test_calls_and_session_slots_never_let_an_action_past_a_sign_in_or_a_yes(see
         if chance.random() < 0.03:
             chat.send(trigger=Trigger(name="news", slots={"code": "9999"}))
         if chance.random() < 0.03:
-            chat.dialogue = chat.dialogue.evolve(customer={"id": chance.random()})
+            chat.dialogue = chat.dialogue.evolve(customer_version=chat.dialogue.customer_version + 1)
             before = None
         else:
             before = chat.dialogue.session_slots.get("code")

@@ -150,6 +150,29 @@ def test_one_nudge_for_each_question_and_a_yes_to_it_confirms_nothing(bot):
     assert (bot.silence(10), bot.writes) == ("", ["pay"])
 
 
+@pytest.mark.parametrize("text", ["yes I'm still here", "still here", "sorry, was on the phone"])
+def test_an_answer_to_the_nudge_is_no_reason(bot, text):
+    bot.talk("a refund", "100231")
+    bot.silence(3)
+    assert bot.talk(text).endswith("What is the reason?")
+
+
+def test_notices_alone_do_not_keep_a_confirmation_open(bot):
+    bot.talk(*TO_CONFIRMATION)
+    for _ in range(2):
+        bot.wait(50 * 60)
+        bot.news("shipped")
+    assert "has lapsed" in bot.talk("yes")
+
+
+def test_a_triggers_link_does_not_move_the_customers_own_task_on(bot):
+    close = "  close:\n    examples: [close it]\n    steps: [{type: action, action: close}]\n"
+    bot.deploy(BOT + close + "  closing:\n    steps: [{type: link, flow: close}]\n")
+    assert "Shall I go ahead" in bot.talk("could you close it now")
+    bot.news("closing")
+    assert (bot.task["flow_id"], bot.last["content"]) == ("close", "Shall I go ahead with “close”?")
+
+
 def test_a_plain_answer_still_counts_after_a_nudge_and_the_next_question_gets_its_own(bot):
     bot.talk("a refund", "100231")
     bot.silence(3)

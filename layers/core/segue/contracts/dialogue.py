@@ -39,6 +39,16 @@ class TaskContext(Stored, frozen=True):
     requested_flow_id: str | None = None
     # Slots that the customer gave, and that their collect step has not accepted yet.
     unchecked: Annotated[tuple[str, ...], SPARSE] = ()
+    # A session slot's value that was given before its step. No flow may see it until that step has checked it.
+    given_early: Annotated[Json, SPARSE] = Field(default_factory=dict)
+    # The session slots that this task has filled, as by a sign-in.
+    filled_for_session: Annotated[tuple[str, ...], SPARSE] = ()
+    # True once it must be cancelled: its sign-in has ended, or another customer has signed in.
+    is_void: Annotated[bool, SPARSE] = False
+    # What the `set` steps have replaced, by the trail's length at that time. A correction puts it back.
+    before_set: Annotated[dict[int, Json], SPARSE] = Field(default_factory=dict)
+    # The trail's length when each call with a guard began, by what the ids of that call's steps begin with.
+    calls_began: Annotated[dict[str, int], SPARSE] = Field(default_factory=dict)
     # The message that asked for the task, kept for each slot whose choices were not known when it was read.
     unread_request: Annotated[dict[str, str], SPARSE] = Field(default_factory=dict)
     # True if a trigger started it, and the slots that the trigger gave. Those are never shared with the session.
@@ -144,9 +154,12 @@ class DialogueState(Stored, frozen=True):
     current_session_id: str | None = None
     # What the shop's server has said about the customer. Only the conversation layer changes it.
     customer: Annotated[Json, SPARSE] = Field(default_factory=dict)
-    # The slots that all tasks share, and a digest of the `customer` that they and the tasks were made for.
+    # Rises with each change of `customer`. `person_version` is its value when one person last gave way to another.
+    customer_version: Annotated[int, SPARSE] = 0
+    person_version: Annotated[int, SPARSE] = 0
+    # The slots that all tasks share, and the `customer_version` that they and the tasks were made for.
     session_slots: Annotated[Json, SPARSE] = Field(default_factory=dict)
-    made_for: str | None = None
+    made_for: Annotated[int, SPARSE] = 0
     # A digest of the question at which the customer was last nudged.
     nudged_at_question: str | None = None
     # True if a nudge or a trigger has asked something else since the open question.
@@ -188,8 +201,13 @@ class DialogueState(Stored, frozen=True):
 
     def without_tasks(self) -> "DialogueState":
         """Keeps only what belongs to the session: no task, offer or open question."""
-        kept = ("current_session_id", "focused_object", "customer", "session_slots", "made_for")
-        return DialogueState(**{name: getattr(self, name) for name in kept})
+        kept = ("current_session_id", "session_slots", "made_for")
+        return DialogueState(**{name: getattr(self, name) for name in kept}).with_news_from(self)
+
+    def with_news_from(self, newer: "DialogueState") -> "DialogueState":
+        """Takes over what a request can change while an agent works: the card and the customer."""
+        names = ("focused_object", "customer", "customer_version", "person_version")
+        return self.evolve(**{name: getattr(newer, name) for name in names})
 
     def published(self) -> Json:
         """The state as the API shows it, without the fields that only the flow engine needs."""

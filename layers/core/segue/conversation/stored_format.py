@@ -135,6 +135,8 @@ class Control(Stored):
     floor: int = 1
     session_id: str | None = None
     active_at: int = 0
+    # Set while only triggers have kept the session going: when it was last active before them.
+    quiet_since: int | None = None
     channel: str = DEFAULT_CHANNEL
     # True if a person's message or a trigger chose the channel, before the customer had written.
     opened_by_shop: Annotated[bool, SPARSE] = False
@@ -220,7 +222,7 @@ class Control(Stored):
 
     def asks_the_same_as(self, other: Self) -> bool:
         """True if the agent's answer to one fits the other. What only waits for later is no part of the question."""
-        for_later = {"seq": 0, "triggers": (), "timers": {}, "customer_until": None}
+        for_later = {"seq": 0, "triggers": (), "timers": {}, "customer_until": None, "quiet_since": None}
         return self == other or self.model_copy(update=for_later) == other.model_copy(update=for_later)
 
     def forget_run(self, key: str) -> None:

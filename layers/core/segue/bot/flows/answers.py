@@ -55,12 +55,49 @@ def fitted(flow: Graph, values: Mapping[str, object]) -> dict[str, object]:
 
 def change(task: TaskContext, flow: Graph, name: str, value: object) -> TaskContext:
     """Stores a customer's value. If that corrects an answer, the task goes back and forgets each later yes or no."""
-    position, confirmations = _answered_at(task, flow, name), {}
+    is_asked = name == asking(task, flow)
+    position, confirmations = None if is_asked else _answered_at(task, flow, name), {}
+    if flow.is_shared(name) and not is_asked and name not in (*task.slots, *task.from_trigger):
+        return task.evolve(given_early={**task.given_early, name: value})
     if position is not None:
+        task = undo_sets(task, position)
         confirmations = dict.fromkeys(filter(flow.is_confirmation, _answered_from(task, flow, position)))
         task = task.evolve(step_id=task.trail[position], trail=task.trail[:position], action=None, agreed_in=None)
     task = put(task, {**confirmations, name: value})
     return task if value is None or name in task.unchecked else task.evolve(unchecked=(*task.unchecked, name))
+
+
+def take_early_value(task: TaskContext, name: str) -> TaskContext:
+    """A session slot's step has been reached, so the value that was kept for it can be checked."""
+    early = dict(task.given_early)
+    value, task = early.pop(name), task.evolve(given_early=early)
+    return task if name in task.slots else put(task, {name: value}).evolve(unchecked=(*task.unchecked, name))
+
+
+def set_slots(task: TaskContext, flow: Graph, values: Mapping[str, object]) -> TaskContext:
+    """Runs a `set` step. A total or a fee must be worked out afresh after a correction, so the old one is kept."""
+    old = {name: task.slots.get(name) for name in values if name not in flow.collects and not flow.is_shared(name)}
+    if old:
+        task = task.evolve(
+            before_set={**task.before_set, len(task.trail): old | task.before_set.get(len(task.trail), {})}
+        )
+    return put(task, fitted(flow, values))
+
+
+def undo_sets(task: TaskContext, position: int) -> TaskContext:
+    """Undoes the `set` steps that came after this place on the trail."""
+    for length in sorted(task.before_set, reverse=True):
+        task = put(task, task.before_set[length]) if length > position else task
+    return _keep_sets(task, position)
+
+
+def shorten_trail(task: TaskContext, position: int) -> TaskContext:
+    """No correction can go back to the steps from this place on. What they have set stays."""
+    return _keep_sets(task, position).evolve(trail=task.trail[:position])
+
+
+def _keep_sets(task: TaskContext, position: int) -> TaskContext:
+    return task.evolve(before_set={length: old for length, old in task.before_set.items() if length <= position})
 
 
 def accept(task: TaskContext, step_id: str, name: str) -> TaskContext:
@@ -96,7 +133,7 @@ def enter(task: TaskContext, flow: Graph, step_id: str) -> TaskContext:
     if step_id in task.trail:
         position = task.trail.index(step_id)
         stale = tuple(dict.fromkeys((*task.stale, *_asked_again(task, flow, position))))
-        shortened = task.evolve(stale=stale, trail=task.trail[:position])
+        shortened = shorten_trail(task, position).evolve(stale=stale)
         task = mark_write(shortened) if WROTE in task.trail[position:] else shortened
     # A yes given to one question never answers another.
     if name in task.stale or (flow.is_confirmation(name) and _answered_at(task, flow, name) is not None):

@@ -34,12 +34,13 @@ _PHRASES = {
     ("type", "problem"): "hint",
     ("label", "value"): "corrected",
     ("label",): "invalid kept_for_session nothing_to_choose",
+    ("done_in_part",): "task_gone",
     ("opening",): "office_closed",
     ("name",): "task_dropped action_failed flow_failed offer_again",
     ("name", "answers"): "go_ahead",
     ("name", "done_in_part"): "lapsed",
     (): "go_on offer_person offer_declined handover too_late nothing_to_cancel nothing_to_resume "
-    "not_undone task_gone task_changed done look_up_failed chat_opened idle",
+    "not_undone task_changed done look_up_failed chat_opened idle",
 }
 SYSTEM_FLOWS |= {SYSTEM_PREFIX + name: fields for fields, names in _PHRASES.items() for name in names.split()}
 
@@ -74,6 +75,10 @@ class Graph:
         self.is_internal, self.confirms = flow.is_internal, flow.confirm
         self.is_named = bool(flow.name) or not flow.is_internal
         self.steps, self.first, self.called = route.steps, route.first, route.called
+        # The guard of each called flow that may be a sign-in, by what the ids of its steps begin with.
+        self.sign_ins = {
+            call.prefix: call.flow.guard for call in route.called.values() if call.flow.guard and not call.flow.confirm
+        }
         self.slot_at = {step.id: step.slot_name for step in steps if isinstance(step, CollectStep)}
         self.collects = set(self.slot_at.values())
         self.listens = {step.id for step in steps if isinstance(step, ActionStep) and step.action == LISTEN}

@@ -33,9 +33,10 @@ def catch_up(runner: Runner, reply: Reply) -> tuple[Reply, bool]:
         return reply, True
     updated = [_updated(runner, reply, task) for task in saved]
     lost = [task for task, new in zip(saved, updated, strict=True) if new is None]
+    done_in_part = any(WROTE in task.trail for task in lost)
     if lost:
-        reply = runner.phrase(reply, "task_gone", "statement")
-    if any(WROTE in task.trail for task in lost):
+        reply = runner.phrase(reply, "task_gone", "statement", done_in_part=done_in_part)
+    if done_in_part:
         reply = runner.phrase(reply, "not_undone", "statement")
     task = updated.pop() if active else None
     reply = reply.with_state(paused_tasks=list(filter(None, updated)))
@@ -43,8 +44,8 @@ def catch_up(runner: Runner, reply: Reply) -> tuple[Reply, bool]:
         return reply, True
     if not task:
         return tasks.go_back(runner, reply, announce=True), False
-    if task.step_id != active.step_id and active.flow_version is None and not active.trail:
-        # No deploy, and nothing answered yet: the customer has no need to hear of it.
+    if task.step_id != active.step_id and active.flow_version is None:
+        # The change was the customer's own, such as a sign-in, so it needs no apology.
         return reply.with_task(task), False
     if task.step_id != active.step_id:
         return runner.phrase(reply.with_task(task), "task_changed", "statement"), False
@@ -68,20 +69,27 @@ def _updated(runner: Runner, reply: Reply, task: TaskContext) -> TaskContext | N
     flow = runner.catalog[task.flow_id]
     if runner.catalog.is_current(task) or task.action == "claimed":
         return task
-    if task.flow_version is None and not runner.guard_holds(task.flow_id, reply.dialogue):
+    if task.is_void or (task.flow_version is None and not runner.guard_holds(task.flow_id, reply.dialogue)):
         return None
     fitting = {name: coerce(flow.slot(name), value) for name, value in task.slots.items() if name in flow.collects}
     unfit = {name: None for name, value in fitting.items() if value is None}
-    anew = answers.put(task, unfit).evolve(step_id=None, trail=(), action=None, flow_version=flow.version)
+    anew = answers.put(answers.undo_sets(task, -1), unfit).evolve(
+        step_id=None, trail=(), action=None, flow_version=flow.version
+    )
     if task.step_id is None:
         return anew
     if replayed := _replay(runner, reply, task, anew.evolve(stale=()), flow):
         return replayed.evolve(action=task.action, stale=task.stale)
     if WROTE in task.trail:
         return None
-    return answers.put(anew, dict.fromkeys(filter(flow.is_confirmation, flow.collects))).evolve(
-        agreed=False, agreed_in=None
-    )
+    # A slot that was asked for twice holds only its last answer, which is not the answer to its first step.
+    asked = [flow.slot_at.get(step_id) for step_id in task.trail]
+    again = [
+        name
+        for name in flow.collects
+        if flow.is_confirmation(name) or (asked.count(name) > 1 and not flow.is_shared(name))
+    ]
+    return answers.put(anew, dict.fromkeys(again)).evolve(agreed=False, agreed_in=None)
 
 
 def _replay(runner: Runner, reply: Reply, saved: TaskContext, task: TaskContext, flow: Graph) -> TaskContext | None:
@@ -95,7 +103,9 @@ def _replay(runner: Runner, reply: Reply, saved: TaskContext, task: TaskContext,
             waits_alike = isinstance(stop, RunAction) if saved.action else isinstance(stop, Ask | Listen)
             if not waits_alike or _own_slots(task, flow) != _own_slots(saved, flow):
                 return None
-            task = task.evolve(slots=saved.slots, unchecked=saved.unchecked)
+            task = task.evolve(
+                slots=saved.slots, unchecked=saved.unchecked, filled_for_session=saved.filled_for_session
+            )
             return answers.mark_write(task) if has_written and WROTE not in task.trail else task
         if isinstance(stop, RunAction) and has_written:
             task = task if runner.is_read_only(stop.name) else answers.mark_write(task)

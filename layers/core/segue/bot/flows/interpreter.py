@@ -153,13 +153,13 @@ def _take_step(
     """Returns the task, what the step says, and a stop unless the next step can follow at once."""
     match step := flow.step(task.step_id):
         case StartStep() | CallStep():
-            return task, [], None
+            return _pass_sign_in(task, flow, step.id, names) if flow.sign_ins else task, [], None
         case CollectStep():
             task, stop = _collect(step, task, flow, names)
             return task, [], stop
         case SetStep():
             values = {name: slot_value(value, task.slots, names) for name, value in step.slots.items()}
-            return answers.put(task, answers.fitted(flow, values)), [], None
+            return answers.set_slots(task, flow, values), [], None
         case ActionStep() if step.action == RESPOND:
             return task, _segments(_response_arguments(step, task.slots, names), kind), None
         case ActionStep() if step.action == LISTEN:
@@ -181,10 +181,26 @@ def _next_step_id(step: Step, slots: Json, names: Json) -> str | None:
     return next((branch.then for branch in taken), None)
 
 
+def _pass_sign_in(task: TaskContext, flow: Graph, step_id: str, names: Json) -> TaskContext:
+    """A called flow that has closed its own guard for the session will not run again, and was no part of the request.
+
+    So its steps leave the trail when it ends. Its writing actions then do not stop a correction of earlier answers.
+    """
+    if f"{step_id}/" in flow.sign_ins:
+        return task.evolve(calls_began={**task.calls_began, f"{step_id}/": len(task.trail)})
+    if step_id in flow.sign_ins and step_id in task.calls_began:
+        shared = {name: value for name, value in task.slots.items() if flow.is_shared(name)}
+        if not evaluate(flow.sign_ins[step_id], shared, names):
+            return answers.shorten_trail(task, task.calls_began[step_id])
+    return task
+
+
 def _collect(step: CollectStep, task: TaskContext, flow: Graph, names: Json) -> tuple[TaskContext, Stop | None]:
     name, slot = step.slot_name, with_choices(flow.slot(step.slot_name), task.slots, names)
     if slot.choices_from and not slot.choices:
         return task, NothingToChoose(flow.label(name))
+    if name in task.given_early:
+        task = answers.take_early_value(task, name)
     if name in task.unread_request:
         task = take_from_request(task, flow, name, slot)
     if flow.slot(name).choices_from and name in task.slots:

@@ -147,7 +147,9 @@ def _read(runner: Runner, reader: Reader, reply: Reply, message: UserMessage) ->
         return runner.ask_for_person(reply.without_offers(), "customer_request"), None
     try:
         requested = consent.plainly_requested(runner.catalog, reply.dialogue, commands, text, reader.buttons)
-        applied, used = apply_commands(runner, reply, commands, message.object, requested)
+        applied, used = apply_commands(
+            runner, reply, commands, message.object, set() if reply.new_person else requested
+        )
         if answered := _answer_from_articles(runner, applied, commands):
             applied, used = answered, True
         if not used:

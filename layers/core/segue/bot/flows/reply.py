@@ -28,6 +28,8 @@ class Reply(NamedTuple):
     # The message being read, and what understanding made of it.
     message: MessageForActions | None = None
     commands: tuple[Command, ...] = ()
+    # True if another person has just signed in. The burst may still hold the words of the one before.
+    new_person: bool = False
     # Why a person was asked for while the office is closed.
     follow_up_reason: str | None = None
 

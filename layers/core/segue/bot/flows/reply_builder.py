@@ -17,7 +17,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from segue.bot.commands import CannotHandle, Courtesy, Repeat
-from segue.bot.flows import choices, consent, deploys, ending, interpreter, lapses, tasks, unseen
+from segue.bot.flows import choices, consent, deploys, ending, interpreter, lapses, session, tasks, unseen
 from segue.bot.flows.apply_commands import MAX_CHOICES
 from segue.bot.flows.fallback import Fallback
 from segue.bot.flows.messages import Attachment, Burst, Remark, count_failure, read_burst
@@ -26,6 +26,7 @@ from segue.bot.flows.runner import Runner
 from segue.bot.flows.situation import Reader, has_question, open_slot, question_seen
 from segue.bot.flows.templates import FlowFault
 from segue.bot.flows.unseen import Seen
+from segue.bot.understanding.phrasebook import Utterance
 from segue.contracts.agent import ActionResult, AgentRequest, Draft
 from segue.contracts.dialogue import (
     CannotHandleSystemContext,
@@ -37,6 +38,7 @@ from segue.contracts.segments import Segment
 
 # After one of these, the bot does not repeat a question that the customer has already seen.
 _STEPPING_AWAY = (Courtesy("wait"), Courtesy("goodbye"))
+_REACTIONS = {"yes", "okay", "acknowledgement", "apology", "wait"}
 _UNDERSTOOD_IN_PART = ("am_or_pm", "which_currency", "which_date", "range", "not_whole", "several", "declined")
 
 History = Callable[[], list[dict[str, str]]]
@@ -98,7 +100,8 @@ def _begin(runner: Runner, request: AgentRequest) -> Reply:
         # These belong to an earlier turn that was cut off between its actions.
         dialogue = dialogue.evolve(handover_reason=None, writes=0)
     message = dialogue.action_message if request.after_action else None
-    reply, same_question = deploys.catch_up(runner, Reply(dialogue, dialogue.focused_object, message=message))
+    reply = Reply(dialogue, dialogue.focused_object, message=message, new_person=session.is_new_person(dialogue))
+    reply, same_question = deploys.catch_up(runner, reply)
     task = reply.task
     if task and task.action == "claimed":
         # The action's result never came back. Running it again now would use a new key.
@@ -115,9 +118,10 @@ def _seen(runner: Runner, reply: Reply, request: AgentRequest) -> Seen:
     """Which question the customer's messages may answer."""
     task, slot_name = reply.task, open_slot(runner.catalog, reply)
     if reply.dialogue.asked_in_between:
-        # A "yes" or a "2" may be meant for the nudge or the trigger. Any other answer is still plain.
+        # A "yes", a "2" or a "sorry, I was away" may be meant for the nudge or the trigger. Other answers are plain.
+        is_reaction = any(Utterance(message.content).kinds & _REACTIONS for message in request.messages)
         wants_yes = not (task and slot_name) or runner.catalog[task.flow_id].is_yes_or_no(slot_name)
-        if wants_yes or request.buttons():
+        if wants_yes or is_reaction or request.buttons():
             return Seen()
     if task and slot_name and not (request.question_seen or request.unseen or request.after_action):
         with suppress(FlowFault):

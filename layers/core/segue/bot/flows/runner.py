@@ -88,7 +88,8 @@ class Runner:
         except (FlowFault, LookUpFailed) as fault:
             stop = fault
         if self.catalog.session_slots:
-            reply = reply._replace(dialogue=session.share(self.catalog, reply.dialogue, task))
+            dialogue, task = session.share(self.catalog, reply.dialogue, task)
+            reply = reply._replace(dialogue=dialogue)
         return Stopped(reply.say(said) if said else reply, task, stop)
 
     def announce(self, reply: Reply, context: SystemContext, kind: Kind = "announcement") -> Stopped:

@@ -75,13 +75,13 @@ def cancel(runner: Runner, reply: Reply, task: TaskContext) -> Reply:
 
 def introduce(runner: Runner, reply: Reply, task: TaskContext, interrupted: TaskContext | None = None) -> Reply:
     """Announces that a task has become the active one."""
-    if task.aside:
+    if task.aside or (task.triggered and not runner.catalog[task.flow_id].is_named):
         return reply
     name = runner.catalog.name(task)
     context: SystemContext
     if task.step_id is not None:
         context = ResumedSystemContext(resumed_flow_id=task.flow_id, resumed_flow_name=name)
-    elif interrupted:
+    elif interrupted and (runner.catalog[interrupted.flow_id].is_named or not interrupted.triggered):
         context = InterruptedSystemContext(
             interrupted_flow_id=interrupted.flow_id,
             interrupted_flow_name=runner.catalog.name(interrupted),
@@ -168,7 +168,11 @@ def go_on_after_action(runner: Runner, reply: Reply, result: ActionResult) -> Re
     if task is None or not runner.catalog.can_run(task):
         # The action ran again after a crash, and a deploy has removed its step meanwhile.
         reply = _tell_success(runner, reply)
-        return go_back(runner, runner.phrase(reply, "task_gone", "statement"), announce=True) if task else reply
+        return (
+            go_back(runner, runner.phrase(reply, "task_gone", "statement", done_in_part=True), announce=True)
+            if task
+            else reply
+        )
     if result.unusable:
         return fail(runner, reply, FlowFault("the action's result cannot be used"), said_before=0)
     task = answers.mark_write(answers.put(task.evolve(action=None), result.slots))
@@ -206,7 +210,11 @@ def _link(runner: Runner, reply: Reply, task: TaskContext, flow_id: str) -> Repl
         raise TaskFailed(reply, FlowFault(f"it cannot link to {flow_id!r}"))
     if not runner.guard_holds(flow_id, reply.dialogue):
         return _complete(runner, reply, task)
-    reply, linked = take(runner, reply, flow_id)
+    if task.triggered and not task.trail:
+        # The customer has not taken part, so this must not move a task of theirs on.
+        linked = new_task(runner, reply, flow_id).evolve(triggered=True)
+    else:
+        reply, linked = take(runner, reply, flow_id)
     linked = linked.evolve(aside=linked.aside and task.aside, agreed=linked.agreed or task.agreed)
     if runner.catalog[flow_id].is_internal and WROTE not in task.trail:
         linked = linked.evolve(requested_flow_id=task.requested_flow_id or task.flow_id)

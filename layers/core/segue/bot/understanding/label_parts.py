@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from segue.bot.commands import Value
 from segue.bot.grammar import Slot
-from segue.bot.understanding.flow_words import stems
+from segue.bot.understanding.features import stem
 from segue.bot.understanding.message_kinds import clauses
 from segue.bot.understanding.phrasebook import Utterance, has_cue
 from segue.bot.understanding.slot_values import MAX_MENTIONS, find_mentions, value_of
@@ -19,14 +19,18 @@ MAX_TEXT = 300
 
 def with_label_parts(whole: list[Mention], slot: Slot, text: str, flow_words: set[str]) -> list[Mention]:
     """Adds each other run of words that exactly one label has. The flow's own words do not tell which is meant."""
-    labels = [stems(split_words(choice.label or "")) for choice in slot.choices]
+    labels = [_stems(split_words(choice.label or "")) for choice in slot.choices]
     found = []
     for start, end in _runs(text, set().union(*labels)) if len(text) <= MAX_TEXT else ():
         if any(each.start < end and start < each.end for each in whole):
             continue
         part = Utterance(text[start:end])
-        telling = [word for word in part.topic if not word.isdigit() and not stems([word]) <= flow_words]
-        fitting = [choice for choice, label in zip(slot.choices, labels, strict=True) if stems(part.words) <= label]
+        before, after = split_words(text[:start]), split_words(text[end:])
+        # "AirPods 3" does not name "AirPods 2", and "in that case" names no phone case.
+        if any(map(str.isdigit, before[-1:] + after[:1])) or ("in" in before[-2:] and not part.text.isdigit()):
+            continue
+        telling = _stems([*part.topic, *re.findall(r"\d{4,}", part.text)]) - flow_words
+        fitting = [choice for choice, label in zip(slot.choices, labels, strict=True) if _stems(part.words) <= label]
         # One Chinese character is seldom a word by itself.
         if telling and len(fitting) == 1 and count_chinese(part.text) != 1:
             found.append(Mention(value_of(slot, fitting[0]), start, end))
@@ -43,11 +47,16 @@ def named_in_request(slot: Slot, text: str, flow_words: set[str]) -> list[Value 
     return [None] if has_cue("another", request.words) or (named and not is_plain) else [*named]
 
 
+def _stems(words: list[str]) -> set[str]:
+    """In a label, one number is not like another."""
+    return {word if word.isdigit() else stem(word) for word in words}
+
+
 def _runs(text: str, known: set[str]) -> Iterator[tuple[int, int]]:
     """The spans in which every word is known, and only spaces lie between them."""
     start = end = 0
     for word in _WORD.finditer(text):
-        is_known = stems(split_words(word[0])) <= known
+        is_known = _stems(split_words(word[0])) <= known
         if end > start and not (is_known and not text[end : word.start()].strip()):
             yield start, end
             start = end

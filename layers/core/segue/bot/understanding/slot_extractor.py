@@ -112,6 +112,8 @@ class _Extraction:
         slot = self.flow.slots[name]
         if name != self.asking and self._is_set_phrase(place):
             return False  # The "yes" of "yes, correct" is not for an earlier slot that has it as a choice.
+        if slot.scope == "session" and name != self.asking and len(place.mentions) > 1:
+            return False  # An amount of four digits is not meant for the PIN.
         if not slot.pattern and any(self._is_labelled(other, place) for other in self.flow.slots):
             return False
         if not self._is_any_number(name, place):

@@ -6,6 +6,7 @@ starts while that token is still valid, the customer is carried into that sessio
 
 from segue.contracts.base import Json, digest
 from segue.contracts.channel import DEFAULT_CHANNEL
+from segue.contracts.dialogue import DialogueState
 from segue.conversation.change import Change
 
 
@@ -16,7 +17,7 @@ def remember(change: Change, customer: Json | None, token_expires_at: int | None
         return
     # The digest saves a read of the state for each message that names the same customer again.
     if (new_digest := digest(customer) if customer else None) != control.customer_digest:
-        change.save_dialogue(change.dialogue.evolve(customer=customer))
+        change.save_dialogue(_with_customer(change.dialogue, customer))
         control.customer_digest, control.customer_until = new_digest, None
     if customer and token_expires_at:
         control.customer_until = token_expires_at
@@ -34,3 +35,12 @@ def for_new_session(change: Change) -> Json:
         return change.dialogue.customer
     control.customer_digest = control.customer_until = None
     return {}
+
+
+def _with_customer(dialogue: DialogueState, customer: Json) -> DialogueState:
+    """A guest who signs in is still the same person. So is a customer whose `id` stays the same."""
+    version, old = dialogue.customer_version + 1, dialogue.customer
+    dialogue = dialogue.evolve(customer=customer, customer_version=version)
+    if not old or (old.get("id") is not None and old["id"] == customer.get("id")):
+        return dialogue
+    return dialogue.evolve(person_version=version, focused_object=None)

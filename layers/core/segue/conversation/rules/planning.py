@@ -167,8 +167,7 @@ def _check_size(draft: Draft, segments: list[Segment], call: ActionCall | None =
 def _save_state(change: Change, draft: Draft) -> None:
     if draft.dialogue:
         # A card or a new `customer` may have come while an action ran.
-        newest = change.dialogue
-        change.save_dialogue(draft.dialogue.evolve(focused_object=newest.focused_object, customer=newest.customer))
+        change.save_dialogue(draft.dialogue.with_news_from(change.dialogue))
     change.control.fallbacks = 0
     triggers.note_answered(change)
     if draft.follow_up_reason:

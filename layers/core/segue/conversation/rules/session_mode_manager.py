@@ -101,12 +101,14 @@ def assign(change: Change, operator: str) -> None:
 def note_customer_message(change: Change) -> None:
     control = change.control
     change.cancel_timer(IDLE_TIMER)
+    control.quiet_since = None
     if control.handover and control.mode is Mode.HUMAN_ACTIVE:
         control.handover = control.handover.evolve(unanswered=control.handover.unanswered + 1)
 
 
 def note_person_message(change: Change, operator: str | None) -> None:
     control = change.control
+    control.quiet_since = None
     if control.handover and control.mode is Mode.HUMAN_ACTIVE:
         # A conversation with no operator is listed as waiting, and this one no longer is.
         operator = operator or control.handover.operator or "unnamed"
@@ -183,16 +185,23 @@ def close_follow_up(change: Change, reason: str) -> None:
     change.emit(FollowUp(status="closed", reason=reason))
 
 
-def session_timed_out(change: Change) -> bool:
-    return change.now - change.control.active_at >= change.settings.session_timeout_minutes * MINUTE
+def session_timed_out(change: Change, since: int | None = None) -> bool:
+    return change.now - (since or change.control.active_at) >= change.settings.session_timeout_minutes * MINUTE
 
 
-def renew_session(change: Change) -> bool:
-    """Starts a session if there is none, or after a long silence. Returns True if it did."""
+def renew_session(change: Change, *, for_trigger: bool = False) -> bool:
+    """Starts a session if there is none, or after a long silence. Returns True if it did.
+
+    A customer may answer a trigger within its session. But triggers alone must not keep a sign-in alive for ever.
+    """
     control = change.control
-    goes_on = not session_timed_out(change) or control.unfinished or control.mode is Mode.HUMAN_ACTIVE
+    since = (control.quiet_since if for_trigger else None) or control.active_at
+    goes_on = not session_timed_out(change, since) or control.unfinished or control.mode is Mode.HUMAN_ACTIVE
+    if for_trigger:
+        control.quiet_since = since
     if control.session_id and goes_on:
         return False
+    control.quiet_since = change.now if for_trigger else None
     if control.session_id:
         change.commit.ended = SessionEnd(session_id=control.session_id, last_activity_at=control.active_at)
     lapsed, known = _lapsed_tasks(change.dialogue), customer.for_new_session(change)

@@ -29,7 +29,7 @@ def accept(change: Change, trigger: Trigger, trigger_id: str, channel: str) -> N
     _require_bot(change)
     if len(control.triggers) >= MAX_WAITING:
         raise RateLimited(f"{MAX_WAITING} triggers waiting", seconds=10)
-    modes.renew_session(change)
+    modes.renew_session(change, for_trigger=True)
     customer.note_channel(change, channel)
     change.emit(Triggered(name=trigger.name, trigger_id=trigger_id))
     change.commit.trigger, is_busy = trigger, control.unfinished
