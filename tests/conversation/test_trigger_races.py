@@ -7,6 +7,7 @@ from segue.contracts.dialogue import DialogueState
 from segue.contracts.errors import CallFailed, Conflict, Undelivered
 from segue.contracts.segments import Segment
 from segue.conversation.ingest import sign_in
+from segue.conversation.rules.phrases import STILL_WAITING
 from tests.support.scene import SENDER, Scene, draft, failing
 
 ASKS = {"hi": draft("size?", may_nudge=True)}
@@ -121,3 +122,15 @@ def test_a_trigger_keeps_the_channel_that_a_persons_failed_message_chose():
     scene.channel = "web"
     with pytest.raises(Conflict):
         scene.say("Is this mine?")
+
+
+def test_a_message_to_a_person_does_not_strand_the_notice_that_it_supersedes():
+    scene = Scene("sms", {"help": draft("one moment", handover_reason="agent")})
+    scene.turn("help")
+    scene.wait(5 * 60)
+    [check] = [check for check in scene.relayed().checks if check.timer]
+    scene.recover(check)
+    generation = scene.say("hello?").generation
+    assert scene.recorder.started[-1] == (SENDER, generation)
+    scene.run(generation)
+    assert scene.sent() == ["one moment", STILL_WAITING.en]

@@ -131,6 +131,11 @@ class Change:
         timer = Timer(position=self.position, due_at=self.now + milliseconds)
         self.control.timers = {**self.control.timers, name: timer}
 
+    def postpone_timer(self, name: str, milliseconds: int) -> None:
+        """Makes a running timer due this long from now. It keeps its position, so its check goes on waiting for it."""
+        if timer := self.control.timers.get(name):
+            self.control.timers = {**self.control.timers, name: timer.evolve(due_at=self.now + milliseconds)}
+
     def cancel_timer(self, name: str) -> None:
         self.control.timers = {other: timer for other, timer in self.control.timers.items() if other != name}
 

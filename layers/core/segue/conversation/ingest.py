@@ -43,7 +43,8 @@ def accept_message(
 
     commit, change = writer.decide(accept)
     stored, duplicate = commit.control, commit is not change.commit
-    if change.control.replying and (not duplicate or change.forced):
+    # The message has superseded every running execution, also one that was sending a notice.
+    if (change.control.replying or change.control.notice) and (not duplicate or change.forced):
         _start(ports, executions, request.sender_id, stored.generation)
     return Accepted(
         message_id=message.message_id,

@@ -68,6 +68,6 @@ def _overdue(change: Change, thinking_ms: int) -> bool:
     if streams.must_wait(change):
         return False  # The stream's lease says when its worker is overdue.
     if not control.replying:
-        # A customer's messages to a person start no execution, so they say nothing about the notice's worker.
+        # Count from when the notice was due, so that a customer's messages to a person cannot put off its recovery.
         return control.unfinished and change.now >= control.next_step_at + GRACE_MS
     return change.now >= max(control.due_at, last_commit) + GRACE_MS + (thinking_ms if control.turn else 0)

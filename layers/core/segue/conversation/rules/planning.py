@@ -52,7 +52,7 @@ def commit_plan(change: Change, draft: Draft, segments: list[Segment]) -> None:
     _save_state(change, draft)
     _begin_sending(change, segments)
     if draft.may_nudge:
-        triggers.await_answer(change, segments)
+        triggers.await_answer(change)
 
 
 def plan_fallback(change: Change, *, person_wanted: bool) -> None:

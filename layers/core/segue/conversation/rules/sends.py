@@ -18,6 +18,7 @@ from segue.contracts.events import BotMessage, DeliveryFailed
 from segue.contracts.segments import Segment
 from segue.conversation.change import Change
 from segue.conversation.rules import effects
+from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.stored_format import Effect, Tries
 
 REPEAT_PAUSE_MS = 200
@@ -69,7 +70,7 @@ def next_try_at(tries: Tries, failure: CallFailed, now: int) -> int | None:
 def record_delivery(change: Change, segment: Segment, request_id: str) -> None:
     content = segment.model_dump(include={"segment_id", "options", "image"})
     change.emit(BotMessage(content=segment.text, object=segment.object, request_id=request_id, **content))
-    change.control.active_at = change.now
+    modes.note_bot_message(change)
 
 
 def record_failure(

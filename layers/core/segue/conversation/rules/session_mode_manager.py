@@ -106,6 +106,12 @@ def note_customer_message(change: Change) -> None:
         control.handover = control.handover.evolve(unanswered=control.handover.unanswered + 1)
 
 
+def note_bot_message(change: Change) -> None:
+    """Silence counts from the last message. That may be delivered late, or come after the question."""
+    change.control.active_at = change.now
+    change.postpone_timer(IDLE_TIMER, round((change.settings.idle_minutes or 0) * MINUTE))
+
+
 def note_person_message(change: Change, operator: str | None) -> None:
     control = change.control
     control.quiet_since = None

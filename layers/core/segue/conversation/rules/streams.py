@@ -79,7 +79,7 @@ def finish(change: Change, last: Written) -> None:
     else:
         change.save_plan([])
     if last.may_nudge:
-        triggers.await_answer(change, change.undelivered)
+        triggers.await_answer(change)
     if not change.undelivered:
         modes.end_reply(change)
 

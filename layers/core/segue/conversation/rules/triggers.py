@@ -51,21 +51,15 @@ def greet(change: Change, channel: str) -> bool:
     return True
 
 
-def await_answer(change: Change, segments: list[Segment]) -> None:
-    """Starts the wait for the answer to the question that ends these segments."""
+def await_answer(change: Change) -> None:
+    """Starts the wait for the answer to a question. Each message that is delivered makes the wait begin again."""
     if minutes := change.settings.idle_minutes:
-        pauses = sum(segment.delay_after or 0 for segment in segments[:-1])
-        change.start_timer(modes.IDLE_TIMER, pauses + round(minutes * modes.MINUTE))
+        change.start_timer(modes.IDLE_TIMER, round(minutes * modes.MINUTE))
 
 
 def nudge(change: Change) -> None:
-    """The silence counts from the last message. That may have been delivered late, or have come after the question."""
-    control, idle_ms = change.control, round((change.settings.idle_minutes or 0) * modes.MINUTE)
-    left_ms = idle_ms if control.unfinished else control.active_at + idle_ms - change.now
-    if not idle_ms:
-        return  # A deploy has turned nudges off.
-    if left_ms > 0:
-        change.start_timer(modes.IDLE_TIMER, left_ms)
+    if change.control.unfinished:
+        await_answer(change)
     elif not modes.session_timed_out(change):
         change.commit.trigger = Trigger(name=IDLE, owed=False)
         _open_turn(change, change.position)
