@@ -102,7 +102,7 @@ NUDGES = {
         "nudge", modes.note_customer_message, "change.cancel_timer(IDLE_TIMER)", "pass",
     ),
     "silence counts from the last message": (
-        "nudge", triggers.nudge, "control.active_at + idle_ms - change.now", "0",
+        "nudge", Change.postpone_timer, "self.now + milliseconds", "timer.due_at",
     ),
     "an undelivered question gets no nudge": (
         "nudge", segment_dispatcher._record_failure, "change.cancel_timer(modes.IDLE_TIMER)", "pass",

@@ -7,9 +7,6 @@ from tests.simulation.agents import GREETING, NUDGE
 from tests.simulation.evidence import require, squeezed
 from tests.simulation.oracles.turns import BENIGN
 
-# With these, the session may have ended by the time that the timer rings.
-LATE_CHECKS = {"check backlog", "stream disorder"}
-
 
 def _first_calls(seen, name):
     """The first agent call of each reply to this trigger."""
@@ -53,12 +50,14 @@ def a_question_is_nudged_once(seen):
 
 
 def silence_at_a_question_is_nudged(seen):
-    if not (seen.settings.idle_minutes and seen.calls("agent") and seen.record.faults <= BENIGN - LATE_CHECKS):
+    if not (seen.settings.idle_minutes and seen.calls("agent") and seen.record.faults <= BENIGN):
         return
     last = max(seen.calls("agent"), key=lambda call: call.seen)
     asks = last.answer.draft.may_nudge and len(seen.requests[last.request.request_id]) == 1
     closed = any(call.request.close_tasks for call in seen.calls("mode"))
-    require(not asks or closed or seen.stop_of(last.request.generation), "nudge: none came")
+    silence = seen.record.puts[-1].landed - seen.record.control().active_at
+    rang_too_late = silence >= seen.settings.session_timeout_minutes * 60_000
+    require(not asks or closed or rang_too_late or seen.stop_of(last.request.generation), "nudge: none came")
 
 
 def a_greeting_or_a_nudge_is_not_said_later(seen):

@@ -2,7 +2,11 @@
 
 from itertools import pairwise
 
+from tests.simulation.cloud import SERVICES
 from tests.simulation.evidence import require
+
+# An hour's outage uses about 21 of a report's 30 receives. Each reporter that dies uses one more.
+SPARE_RECEIVES = 8
 
 
 def events_form_a_chain(seen):
@@ -35,6 +39,9 @@ def every_event_is_reported(seen):
 
 
 def only_refused_reports_are_dead_letters(seen):
+    crashed = {call.worker.name for kind in SERVICES for call in seen.calls(kind) if call.worker.troubled}
+    if "report outage" in seen.record.faults and len(crashed) >= SPARE_RECEIVES:
+        return
     for report in seen.record.dead_letters:
         held = [event["seq"] for event in seen.events if report.first <= event["position"] <= report.last]
         require(report.service == "history" and seen.refused_seq in held, "P7: a dead letter, and not refused:", report)

@@ -172,6 +172,9 @@ def _with_late_results(seen, call, status):
     segments = []
     for segment in _with_owed(seen, call):
         name = segment.segment_id.rpartition("_")[0]
+        if segment.segment_id.startswith("late_") and segment in segments:
+            # A late result took the place of several segments in an earlier plan. It is said once.
+            continue
         if name not in results:
             segments.append(segment)
         elif (told := Segment(text=LATE_RESULTS[results[name]].en, segment_id=name, kind="outcome")) not in segments:
