@@ -184,7 +184,7 @@ FLOWS = {
         "P10", tasks._stop_for_action, "not (task.agreed or _is_agreed_in_call(task, flow))", "False",
     ),
     "a yes needs a question that was seen": (
-        "P10", apply_commands._allowed, "set() if question_seen else {asked}", "set()",
+        "P10", apply_commands._allowed, "set() if question_seen or is_meant else {asked}", "set()",
     ),
     "an action in doubt is not run again": (
         "P10", action_runs.is_blocked, "earlier is not None", "False",
