@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import cost, pauses
+from benchmarks import cost, pauses, streaming
 from benchmarks.probes.work import typical
 from benchmarks.rig import BOT, Rig, Row, services, show
 from segue_cli.project import ROOT
@@ -23,6 +23,7 @@ SHOP_SCRIPT = (
     "100268",
 )
 LIMITS = {
+    "first_segment_vs_unstreamed": 0.4,
     "turn_cpu_vs_langgraph": 0.4,
     "engine_cpu_vs_botbuilder": 0.5,
     "cold_start_vs_langgraph": 0.5,
@@ -84,7 +85,10 @@ def operate(rig: Rig) -> Row:
     show("Dollars per million three-segment turns", {name: {"usd": usd} for name, usd in dollars.items()})
     errors = pauses.measure(BOT, rig.folder)
     show("Pause error", {"20 conversations at once": errors})
+    first = streaming.measure(rig.folder)
+    show("To the first segment of a model's answer", {"three paragraphs": first})
     return {
+        "first_segment_vs_unstreamed": first["streamed_ms"] / first["whole_ms"],
         "write_units": write_units,
         "pause_error_p99_ms": errors["committed_p99_ms"],
         "usd_per_million_turns": sum(dollars.values()),

@@ -126,10 +126,11 @@ class Lines:
             self._response.release_conn()
 
     def abort(self) -> None:
-        """Ends a read that is waiting in another thread, which then closes the connection."""
+        """Ends a read that is waiting in another thread, and hangs up. Lambda may freeze that thread before it can."""
         # urllib3 raises one of these if the answer has ended already.
         with suppress(ValueError, RuntimeError, OSError):
             self._response.shutdown()
+        self._response.close()
 
 
 def _read(response: BaseHTTPResponse) -> bytes:
