@@ -107,13 +107,13 @@ class Lines:
     """An answer that is read line by line, while the service still writes it."""
 
     def __init__(self, response: BaseHTTPResponse) -> None:
-        self._response = response
+        self._response, self._in_use = response, Lock()
 
     def __iter__(self) -> Iterator[bytes]:
         """Leaves out blank lines. Raises CallFailed."""
         rest = b""
         try:
-            while chunk := self._response.read1(MAX_ANSWER_BYTES):
+            while chunk := self._read_some():
                 *lines, rest = (rest + chunk).split(b"\n")
                 yield from filter(None, map(bytes.strip, lines))
                 if len(rest) > MAX_ANSWER_BYTES:
@@ -122,15 +122,23 @@ class Lines:
         except urllib3.exceptions.HTTPError as error:
             raise CallFailed(type(error).__name__, retryable=True) from None
         finally:
-            self._response.close()
-            self._response.release_conn()
+            self._close()
 
     def abort(self) -> None:
         """Ends a read that is waiting in another thread, and hangs up. Lambda may freeze that thread before it can."""
         # urllib3 raises one of these if the answer has ended already.
         with suppress(ValueError, RuntimeError, OSError):
             self._response.shutdown()
-        self._response.close()
+        self._close()
+
+    def _read_some(self) -> bytes:
+        with self._in_use:
+            return self._response.read1(MAX_ANSWER_BYTES)
+
+    def _close(self) -> None:
+        with self._in_use:
+            self._response.close()
+            self._response.release_conn()
 
 
 def _read(response: BaseHTTPResponse) -> bytes:
