@@ -51,19 +51,20 @@ def sessions_end_only_in_silence(seen):
     for event in seen.of("session_started"):
         before = seen.readable(event["position"] - 1)
         if any(trigger["position"] == event["position"] for trigger in seen.of("trigger")):
-            before = _before_only_triggers_spoke(before)
-        earlier = [each for each in before if "role" in each]
+            before = _before_triggers_alone(before)
+        earlier = [each for each in before if "role" in each or each["type"] == "session_started"]
         if earlier:
             silence = event["timestamp"] - earlier[-1]["timestamp"]
             require(silence >= seen.settings.session_timeout_minutes * 60_000, "session: ended after", silence, "ms")
             require(not seen.with_person(event["position"]), "session: ended while a person had it")
 
 
-def _before_only_triggers_spoke(events):
-    """Triggers alone do not keep a session going for the next trigger."""
-    wrote = max((each["seq"] for each in events if each["type"] in ("user_message", "human_message")), default=0)
-    first = next((at for at, each in enumerate(events) if each["type"] == "trigger" and each["seq"] > wrote), None)
-    return events[:first]
+def _before_triggers_alone(events):
+    """Without all that followed the session's first trigger since the customer or a person last wrote."""
+    signs_of_life = ("user_message", "human_message", "session_started")
+    last = max((event["seq"] for event in events if event["type"] in signs_of_life), default=0)
+    first = next((event for event in events if event["type"] == "trigger" and event["seq"] > last), None)
+    return [event for event in events if not first or event["seq"] < first["seq"]]
 
 
 def no_notice_follows_a_persons_message(seen):
