@@ -26,7 +26,7 @@ def write_package(bot: Bot, out: Path, encoder: "Encoder | None", encoders: Path
     if package.exists():
         shutil.rmtree(package)
     (package / bot_package.OWN_FILES).mkdir(parents=True)
-    (package / SETTINGS_FILE).write_text(bot.settings.model_dump_json(exclude_defaults=True), encoding="utf-8")
+    (package / SETTINGS_FILE).write_text(bot.settings.model_dump_json(exclude_unset=True), encoding="utf-8")
     (package / bot_package.FLOWS).write_text(bot.config.model_dump_json(exclude_defaults=True), encoding="utf-8")
     (package / TRIGGERS_FILE).write_text(json.dumps(bot.config.trigger_names), encoding="utf-8")
     (package / bot_package.PROMPT).write_text(bot.prompt, encoding="utf-8")

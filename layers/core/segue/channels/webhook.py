@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from segue.contracts.base import Json
-from segue.contracts.channel import SEND_SECONDS, OutgoingMessage
+from segue.contracts.channel import SEND_SECONDS, OutgoingMessage, ReplyWindow
 from segue.contracts.errors import CallFailed, Refusal
+from segue.contracts.segments import Segment
 from segue.contracts.settings import ChannelSettings
 
 # A slow typing notice must not delay the message that it announces.
@@ -22,6 +23,8 @@ class WebhookChannel:
     limits: ChannelSettings
     # None if the stack has no ChannelUrl.
     post: Post | None
+    window: ReplyWindow | None = None
+    drops_repeats = True
     clients_read_log = False
 
     def require_ready(self) -> None:
@@ -44,7 +47,10 @@ class WebhookChannel:
         }
         self.post(body, SEND_SECONDS)
 
-    def show_typing(self, sender_id: str) -> bool:
+    def numbers_options(self, segment: Segment) -> bool:
+        return False
+
+    def show_typing(self, sender_id: str, newest_message_id: Callable[[], str | None]) -> bool:
         if self.post is None or not self.limits.typing:
             return False
         with suppress(CallFailed):

@@ -5,7 +5,7 @@ import re
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, StringConstraints, model_validator
@@ -38,6 +38,10 @@ class ChannelSettings(Model):
     max_segments: int | None = Field(default=None, ge=1)
     max_bytes: int | None = Field(default=None, ge=4)
     typing: bool = False
+    # The encoding in which `max_bytes` is counted.
+    encoding: ClassVar[str] = "utf-8"
+    # True if a segment's options, card and image may be written into its text, and so need room in it.
+    writes_out_extras: ClassVar[bool] = False
 
 
 class LanguageModelSettings(Model):

@@ -279,9 +279,14 @@ class _Worker:
         if result.wait:
             self.slow_actions.append(_SlowAction(act.effect, result.wait, ports.clock.now() + LATE_RESULT_MS))
 
+    def _newest_message_id(self) -> str | None:
+        return self.writer.decide(lambda change: delivered_history_store.newest_message_id(change.conversation))
+
     def _show_typing(self) -> bool:
         control = self.control
         # A channel that has just failed gets no extra calls.
         wanted = control.replying and not (control.tries and control.mode is Mode.BOT_SENDING)
-        self.typing_shown = wanted and self.ports.channels(control.channel).show_typing(self.sender_id)
+        self.typing_shown = wanted and self.ports.channels(control.channel).show_typing(
+            self.sender_id, self._newest_message_id
+        )
         return self.typing_shown

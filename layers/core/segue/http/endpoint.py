@@ -34,14 +34,14 @@ class Endpoint:
 
     def ask(self, body: Json, webhook_id: str | None = None) -> bytes:
         """Returns a 2xx answer's body, cut after MAX_ANSWER_BYTES + 1. Anything else raises CallFailed."""
-        return self._post(body, webhook_id, _read)
+        return self._post(body, webhook_id, read_answer)
 
     def ask_for_lines(self, body: Json, media_type: str, webhook_id: str | None = None) -> "Lines | bytes":
         """Like `ask`, but an answer of this media type is returned as soon as its headers have come."""
 
         def take(response: BaseHTTPResponse) -> Lines | bytes:
             given = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-            return Lines(response) if given == media_type else _read(response)
+            return Lines(response) if given == media_type else read_answer(response)
 
         return self._post(body, webhook_id, take)
 
@@ -53,16 +53,7 @@ class Endpoint:
         data = to_json(body)
         # Outside the try: a secret that cannot be read is our fault, not the service's.
         headers = self._signed_headers(data, webhook_id or random_id())
-        outgoing = _Body(data)
-        try:
-            # urllib3's time-out is for each read, so it would not stop a very slow answer.
-            return within(self.timeout_seconds, lambda: take(self._open(iter(outgoing), headers)))
-        except urllib3.exceptions.DecodeError:
-            raise CallFailed("the answer cannot be decompressed") from None
-        except (TimeoutError, urllib3.exceptions.HTTPError) as error:
-            timed_out = isinstance(error, TimeoutError | urllib3.exceptions.ReadTimeoutError)
-            reason = "timed out" if timed_out else type(error).__name__
-            raise CallFailed(reason, retryable=True, busy=outgoing.withdraw()) from None
+        return exchange("POST", self.url, data, headers, self.timeout_seconds, lambda each: take(self._checked(each)))
 
     def _signed_headers(self, data: bytes, webhook_id: str) -> dict[str, str]:
         now = datetime.now(UTC)
@@ -70,27 +61,16 @@ class Endpoint:
         return {
             **self.headers(),
             "content-type": "application/json",
-            "content-length": str(len(data)),
             "webhook-id": webhook_id,
             "webhook-timestamp": str(int(now.timestamp())),
             "webhook-signature": " ".join(signatures),
         }
 
-    def _open(self, body: Iterator[bytes], headers: dict[str, str]) -> BaseHTTPResponse:
-        response = _POOL.request(
-            "POST",
-            self.url,
-            body=body,
-            headers=headers,
-            timeout=self.timeout_seconds,
-            retries=False,
-            redirect=False,
-            preload_content=False,
-        )
+    def _checked(self, response: BaseHTTPResponse) -> BaseHTTPResponse:
         if not 200 <= (status := response.status) < 300:
             reason = f"HTTP {status}"
             if self.explain:
-                reason = self.explain(status, _read(response))
+                reason = self.explain(status, read_answer(response))
             else:
                 _discard(response)
             raise CallFailed(
@@ -98,9 +78,32 @@ class Endpoint:
                 retryable=status == 408 or status >= 500,
                 busy=status in (429, 503),
                 status=status,
-                retry_after_ms=_retry_after_ms(response),
+                retry_after_ms=retry_after_ms(response),
             )
         return response
+
+
+def exchange(
+    method: str, url: str, data: bytes, headers: dict[str, str], seconds: float, take: Callable[[BaseHTTPResponse], T]
+) -> T:
+    """Makes one request, and gives its answer to `take`, all within the time. Raises CallFailed."""
+    outgoing = _Body(data)
+
+    def request() -> T:
+        sent = headers | ({"content-length": str(len(data))} if data else {})
+        body = iter(outgoing) if data else None
+        options: Json = {"timeout": seconds, "retries": False, "redirect": False, "preload_content": False}
+        return take(_POOL.request(method, url, body=body, headers=sent, **options))
+
+    try:
+        # urllib3's time-out is for each read, so it would not stop a very slow answer.
+        return within(seconds, request)
+    except urllib3.exceptions.DecodeError:
+        raise CallFailed("the answer cannot be decompressed") from None
+    except (TimeoutError, urllib3.exceptions.HTTPError) as error:
+        timed_out = isinstance(error, TimeoutError | urllib3.exceptions.ReadTimeoutError)
+        reason = "timed out" if timed_out else type(error).__name__
+        raise CallFailed(reason, retryable=True, busy=outgoing.withdraw()) from None
 
 
 class Lines:
@@ -141,9 +144,10 @@ class Lines:
             self._response.release_conn()
 
 
-def _read(response: BaseHTTPResponse) -> bytes:
+def read_answer(response: BaseHTTPResponse, max_bytes: int = MAX_ANSWER_BYTES) -> bytes:
+    """Reads one byte more than the limit, so that the caller can tell that it was passed."""
     try:
-        return response.read(MAX_ANSWER_BYTES + 1)
+        return response.read(max_bytes + 1)
     finally:
         # An answer read to its end has already given its connection back to the pool.
         response.close()
@@ -155,12 +159,12 @@ def _discard(response: BaseHTTPResponse) -> None:
 
     def drain() -> None:
         with suppress(urllib3.exceptions.HTTPError):
-            _read(response)
+            read_answer(response)
 
     Thread(target=drain, daemon=True).start()
 
 
-def _retry_after_ms(response: BaseHTTPResponse) -> int:
+def retry_after_ms(response: BaseHTTPResponse) -> int:
     try:
         return round(1000 * (urllib3.Retry().get_retry_after(response) or 0))
     except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):

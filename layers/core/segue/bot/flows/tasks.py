@@ -215,7 +215,9 @@ def _link(runner: Runner, reply: Reply, task: TaskContext, flow_id: str) -> Repl
         linked = new_task(runner, reply, flow_id).evolve(triggered=True)
     else:
         reply, linked = take(runner, reply, flow_id)
-    linked = linked.evolve(aside=linked.aside and task.aside, agreed=linked.agreed or task.agreed)
+    linked = linked.evolve(
+        aside=linked.aside and task.aside, agreed=linked.agreed or (task.agreed and not linked.inferred)
+    )
     if runner.catalog[flow_id].is_internal and WROTE not in task.trail:
         linked = linked.evolve(requested_flow_id=task.requested_flow_id or task.flow_id)
     return reply.with_task(linked)

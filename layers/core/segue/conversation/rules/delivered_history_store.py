@@ -60,6 +60,12 @@ def agent_request(change: Change) -> AgentRequest:
     )
 
 
+def newest_message_id(conversation: Conversation) -> str | None:
+    """The id of the customer's newest message in this session."""
+    messages = _newest_messages(conversation, session_start(conversation.control.session_id or ""))
+    return next((message.message_id for _, message in messages if isinstance(message, UserMessage)), None)
+
+
 def _buttons(conversation: Conversation) -> list[str]:
     messages = _newest_messages(conversation, session_start(conversation.control.session_id or ""))
     last = next((message for _, message in messages if not isinstance(message, UserMessage)), None)

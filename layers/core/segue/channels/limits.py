@@ -1,0 +1,34 @@
+"""A messenger's own limits, together with any lower ones in bot.yml."""
+
+from typing import ClassVar
+
+from segue.contracts.settings import ChannelSettings
+
+
+class _InBytes(ChannelSettings):
+    writes_out_extras: ClassVar[bool] = True
+
+
+class _InCharacters(_InBytes):
+    encoding: ClassVar[str] = "utf-16-le"
+
+
+def in_bytes(own: ChannelSettings, max_bytes: int, max_segments: int) -> ChannelSettings:
+    """For a messenger with a quota and no typing notice."""
+    return _InBytes(
+        max_bytes=min(own.max_bytes or max_bytes, max_bytes),
+        max_segments=min(own.max_segments or max_segments, max_segments),
+    )
+
+
+def in_characters(own: ChannelSettings, max_characters: int) -> ChannelSettings:
+    """For a messenger with a typing notice, which is then on unless bot.yml turns it off."""
+    typing = own.typing or "typing" not in own.model_fields_set
+    if own.max_bytes:
+        return _InBytes(max_bytes=min(own.max_bytes, max_characters), max_segments=own.max_segments, typing=typing)
+    return _InCharacters(max_bytes=2 * max_characters, max_segments=own.max_segments, typing=typing)
+
+
+def characters(text: str) -> int:
+    """As UTF-16 counts them: most emoji are two."""
+    return len(text.encode(_InCharacters.encoding)) // 2
