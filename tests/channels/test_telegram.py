@@ -113,9 +113,9 @@ def test_secrets_that_telegram_would_not_take_are_refused(provider, wrong):
 @pytest.mark.parametrize(
     ("text", "read", "payload"),
     [
-        ("/start", "hello", None),
-        ("/start@shop_bot", "hello", None),
-        ("/start order-100245", "hello", "order-100245"),
+        ("/start", "👋", None),
+        ("/start@shop_bot", "👋", None),
+        ("/start order-100245", "👋", "order-100245"),
         ("/start my refund please", "/start my refund please", None),
         ("/started", "/started", None),
     ],

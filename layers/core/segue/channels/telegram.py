@@ -39,8 +39,8 @@ MAX_TEXT, MAX_CAPTION, MAX_BUTTON_DATA_BYTES = 4096, 1024, 64
 # Telegram publishes no limit on a keyboard. It refuses a large one, and its apps cut a long label.
 MAX_BUTTONS, MAX_LABEL = 20, 64
 CALL_SECONDS = 10
-# Telegram's app sends /start when a customer opens the chat. The bot reads this instead.
-GREETING = "hello"
+# Telegram's app sends /start when a customer opens the chat. The bot reads this instead: a greeting in any language.
+GREETING = "👋"
 
 _START = re.compile(r"/start(?:@\w+)?(?: +(?P<payload>[\w-]{1,64}))?")
 _DATA_WITH_LABEL = re.compile(r"[0-9a-f]{24}:(.+)", re.DOTALL)
