@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -7,6 +8,7 @@ from segue.contracts.errors import CallFailed
 from segue.contracts.segments import Segment
 from segue.contracts.streams import Written
 from segue.conversation.rules.phrases import CUT_OFF, FALLBACK
+from segue.conversation.writer import ConversationWriter
 from tests.support.scene import SENDER, Crash, Scene, ScriptedStream, crash, draft
 
 END = Written(ended=True)
@@ -185,3 +187,102 @@ def test_a_triggers_stream_is_read_whole_so_that_an_interruption_loses_none_of_i
     scene.respond()
     scene.turn("oh")
     assert [line for line in scene.transcript() if line[0] == "<"] == ["< a", "< b", "< re:oh"]
+
+
+def bot_said(scene):
+    return [line[2:] for line in scene.transcript() if line[0] == "<"]
+
+
+def test_a_segment_that_was_delivered_in_pieces_goes_on_with_the_next_piece():
+    long, limits = "one two three four", {"sms": {"max_bytes": 8}}
+    scene = Streaming("sms", [(100, long), (100, lambda: scene.say("and"))], [(100, long), (100, END)], channels=limits)
+    scene.turn("hi")
+    scene.run()
+    assert "".join(scene.sent()) == long
+
+
+def test_a_segment_whose_send_a_message_met_is_not_streamed_again():
+    scene = Streaming("sms", [(100, "a")], [(100, "a"), (100, "b"), (100, END)])
+    scene.before("send", lambda: scene.say("and"))
+    scene.turn("hi")
+    scene.run()
+    assert scene.sent() == ["a", "b"]
+
+
+@pytest.mark.parametrize("ending", ["message", "crash"])
+def test_a_request_for_a_person_outlives_the_stream(channel, ending):
+    step = crash if ending == "crash" else lambda: scene.say("thanks")
+    scene = Streaming(channel, [(100, "a"), (100, Written(handover_reason="agent")), (100, step)])
+    scene.say("hi")
+    with suppress(Crash):
+        scene.respond()
+    scene.run()
+    assert (scene.state().mode, len(scene.requests)) == ("HUMAN_ACTIVE", 1)
+
+
+def test_a_closed_office_is_told_once_in_place_of_the_question(channel):
+    person = (100, Written(handover_reason="agent"))
+    script = [(100, "a"), person, (100, "b"), person, (100, END)]
+    scene = Streaming(channel, script, around=Draft([], ending=QUESTION), office_hours={"mon": "09:00-18:00"})
+    scene.turn("hi")
+    assert [text[:16] for text in bot_said(scene)] == ["a", "b", "Our team is away"]
+    assert [event["reason"] for event in scene.events("follow_up")] == ["agent"]
+
+
+@pytest.mark.parametrize("first", [[], [(100, "a")]], ids=["before the first segment", "after it"])
+def test_blank_lines_do_not_keep_a_worker_from_looking(channel, first):
+    scene = Streaming(channel, [*first, (100, lambda: scene.say("stop")), *[(100, " ")] * 50])
+    scene.say("hi")
+    assert scene.respond().status == "superseded"
+    assert scene.streams[0].closed_at - scene.began <= 700
+
+
+def test_blank_lines_cost_no_commits_and_gain_no_time():
+    scene = Streaming("web", [(100, "a"), *[(100, " ")] * 1000])
+    scene.turn("hi")
+    assert (bot_said(scene), scene.streams[0].closed_at - scene.began) == (["a", CUT_OFF.en], 30_100)
+    assert len(scene.ports.log.items[SENDER]) < 6
+
+
+def test_a_stream_that_is_read_whole_has_the_time_of_any_answer(channel):
+    slow = [*((20_000, text) for text in "abc"), (0, END)]
+    scene = Streaming(channel, slow, [(100, "d"), (100, END)])
+    scene.trigger("shipped")
+    scene.run()
+    assert (bot_said(scene), scene.streams[0].closed_at - scene.began) == (["d"], 30_000)
+
+
+def test_slow_sends_do_not_let_a_live_streams_lease_run_out():
+    scene = Streaming("sms", [*((0, str(number)) for number in range(12)), (20_000, "last"), (0, END)])
+    for _ in range(12):
+        scene.before("send", lambda: scene.wait(4))
+    scene.turn("hi")
+    assert scene.sent() == [*map(str, range(12)), "last"]
+
+
+def test_a_trigger_does_not_wait_for_a_pause_after_the_last_segment(channel):
+    scene = Streaming(channel, [(100, said("a", 3_600_000)), (100, lambda: scene.trigger("shipped")), (100, END)])
+    scene.turn("hi")
+    assert scene.times() == [100, 1300]
+
+
+def test_typing_is_shown_again_while_the_agent_writes_the_next_segment():
+    scene = Streaming("chat", [(100, "a"), (5000, "b"), (0, END)], channels={"chat": {"typing": True}})
+    scene.turn("hi")
+    assert [body["type"] for body in scene.recorder.sent] == ["typing", "message", "typing", "message"]
+
+
+def test_the_stream_starts_no_nudge_for_a_flows_question(channel):
+    script = [(100, "a?"), (100, Written(ended=True, may_nudge=True))]
+    scene = Streaming(channel, script, around=Draft([], ending=QUESTION), idle_minutes=1)
+    scene.turn("hi")
+    assert ConversationWriter(scene.ports, SENDER).decide(lambda change: change.control.timers) == {}
+
+
+@pytest.mark.parametrize("gap", [0, 100], ids=["whole at once", "piece by piece"])
+def test_a_question_that_gave_way_to_a_closed_office_is_not_seen(channel, gap):
+    script = [(100, "a"), (gap, Written(ended=True, handover_reason="agent"))]
+    scene = Streaming(channel, script, around=Draft([], ending=QUESTION), office_hours={"mon": "09:00-18:00"})
+    scene.turn("hi")
+    scene.turn("yes")
+    assert ("which?" in bot_said(scene), scene.requests[-1].question_seen) == (False, False)

@@ -31,6 +31,7 @@ class Asked:
     unseen: list[Segment] = field(repr=False)
     owed: list[Segment] = field(repr=False)
     standing: tuple = field(repr=False)
+    question_seen: bool = field(repr=False)
 
 
 @dataclass
@@ -38,8 +39,16 @@ class Answered:
     draft: Draft
     # The scripted agent's name for this answer. It starts each segment id.
     name: str | None = None
+    # If it streams: the draft that the agent returns. `draft` is then the reply with all of the stream in it.
+    opened: Draft | None = None
+
+    @property
+    def stream(self):
+        return self.opened and self.opened.stream
 
     def __str__(self):
+        if self.stream:
+            return f"stream {self.stream.name}"
         draft = self.draft
         wishes = ["then hand over"] * bool(draft.handover_reason) + (
             [f"then {draft.action.name}"] if draft.action else []
@@ -49,6 +58,7 @@ class Answered:
 
 class RemoteAgent:
     thinking_ms = 2 * TIMEOUT_MS
+    streams = False
 
     def __init__(self, world, settings):
         self.world = world
@@ -69,13 +79,17 @@ class RemoteAgent:
             unseen=request.unseen,
             owed=of_kind("outcome", request.unseen) + of_kind("question", request.unseen) * dialogue.question_owed,
             standing=(dialogue.current_session_id, places, dialogue.offered_flows, dialogue.offered_person),
+            question_seen=request.question_seen,
         )
         try:
             asked.history = request.history()
         except Exception as error:
             self.world.begin("agent", asked).error = error
             raise
-        return self.world.call("agent", asked, TIMEOUT_MS, self.answer(request)).draft
+        answer = self.world.call("agent", asked, TIMEOUT_MS, self.answer(request))
+        if answer.stream:
+            answer.stream.open()
+        return answer.opened or answer.draft
 
 
 class ScriptedAgent(RemoteAgent):
@@ -122,15 +136,18 @@ REFUND_BOT = FlowConfig.model_validate(
 NEED_A_YES = ("return", "quit")
 OBJECTIONS = {"person": HandOver(), "eh": CannotHandle(), "cancel": Cancel(), "wait": Courtesy("wait")}
 _COMMANDS = {"hello": Courtesy("greeting"), "bot": Courtesy("greeting"), **OBJECTIONS}
+# Only a bot with a fallback is asked this.
+OBJECTIONS = OBJECTIONS | {"why": CannotHandle()}
 
 
-def _understand(text, situation):
+def understand(text, situation):
     word, number = text.split()
     if word == "yes" or (word == "ok" and situation.question_is_last):
         return [SetSlot(situation.asking or "sure", True)]
     if word == "ok":
         return [Courtesy("acknowledgement")]
-    return [_COMMANDS[word]] if word in _COMMANDS else [StartFlow(word), SetSlot("order", number)]
+    command = _COMMANDS.get(word) or OBJECTIONS.get(word)
+    return [command] if command else [StartFlow(word), SetSlot("order", number)]
 
 
 @dataclass
@@ -150,7 +167,7 @@ class RefundAgent(RemoteAgent):
 
     def __init__(self, world, settings):
         super().__init__(world, settings)
-        self.flows = FlowAgent(REFUND_BOT, settings, _understand, self)
+        self.flows = FlowAgent(REFUND_BOT, settings, understand, self)
         self.perform, self.resume = self.flows.perform, self.flows.resume
 
     def answer(self, request):

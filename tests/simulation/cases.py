@@ -3,8 +3,9 @@
 from itertools import pairwise
 
 from segue.contracts.agent import CHAT_OPENED, IDLE
+from segue.conversation.rules.phrases import CUT_OFF
 from tests.simulation.agents import NUDGE
-from tests.simulation.evidence import is_handover
+from tests.simulation.evidence import is_handover, is_read_whole, is_sound, squeezed
 
 
 def cases_in(seen):
@@ -77,6 +78,35 @@ def _reason(events, start):
     return any(event["reason"].startswith(start) for event in events)
 
 
+def _stream(is_reached):
+    return lambda seen: any(is_reached(seen, call, call.answer.stream) for call in seen.streams)
+
+
+def _reply(seen, call):
+    """What was said of a stream that was planned."""
+    return seen.replies.get(call.request.request_id, []) if call in seen.planned_streams.values() else []
+
+
+def _was_cut_off(seen, call):
+    return squeezed(CUT_OFF.en) in squeezed(event["content"] for event in _reply(seen, call))
+
+
+def _open_stream_meets(seen, *types):
+    positions = [event["position"] for event in seen.events if event["type"] in types and seen.streams]
+    return any(seen.control_at(position - 1).stream for position in positions if position > 1)
+
+
+def _yes_while_held(seen):
+    yeses = [event for event in seen.of("user_message") if event["content"].startswith("yes") and seen.streams]
+    before = (seen.control_at(event["position"] - 1).stream for event in yeses if event["position"] > 1)
+    return any(stream and stream.held for stream in before)
+
+
+def _another_worker_sends(seen, call, stream):
+    others = [event for event in _reply(seen, call) if seen.worker_of(event) is not call.worker]
+    return any(event["landed"] < stream.closed_at for event in others)
+
+
 CASES = {
     "a trigger is said by the scripted agent": lambda seen: _said(seen, "news"),
     "a flow's notice is said": lambda seen: _said(seen, "shipped"),
@@ -112,4 +142,40 @@ CASES = {
         for event in seen.of("follow_up")
     ),
     "the bot takes back at closing time": lambda seen: _reason(seen.of("mode_changed"), "office_closed"),
+    "a stream is said while it is open": _stream(
+        lambda seen, call, stream: is_sound(call) and any(e["landed"] < stream.times[-1] for e in _reply(seen, call))
+    ),
+    "a stream fails before its first segment": _stream(lambda seen, call, stream: not stream.new_segments()),
+    "a broken stream is cut off": _stream(
+        lambda seen, call, stream: _was_cut_off(seen, call) and isinstance(stream.parts[-1], Exception)
+    ),
+    "a silent stream is cut off": _stream(
+        lambda seen, call, stream: (
+            _was_cut_off(seen, call)
+            and not stream.ends
+            and not call.worker.troubled
+            and not isinstance(stream.parts[-1], Exception)
+        )
+    ),
+    "a dead worker's stream is cut off": _stream(
+        lambda seen, call, stream: _was_cut_off(seen, call) and is_sound(call) and call.worker.troubled
+    ),
+    "a stream is open for as long as it may be": _stream(
+        lambda seen, call, stream: stream.closed_at - call.began > 119_000
+    ),
+    "a stream fills its channel's quota": _stream(
+        lambda seen, call, stream: call.request.channel == "three" and len(_reply(seen, call)) == 3
+    ),
+    "a stream repeats the reply that was cut": _stream(
+        lambda seen, call, stream: stream.repeats and _reply(seen, call)
+    ),
+    "a stream asks for a person": _stream(lambda seen, call, stream: call in seen.requests_for_a_person.values()),
+    "a stream is read whole": _stream(lambda seen, call, stream: is_read_whole(call) and _reply(seen, call)),
+    "a second worker sends for an open stream": _stream(_another_worker_sends),
+    "a message meets an open stream": lambda seen: _open_stream_meets(seen, "user_message"),
+    "a handover meets an open stream": lambda seen: _open_stream_meets(seen, "mode_changed"),
+    "an erasure meets an open stream": lambda seen: _open_stream_meets(seen, "conversation_erased"),
+    "a trigger meets an open stream": lambda seen: _open_stream_meets(seen, "trigger"),
+    "a send fails for an open stream": lambda seen: _open_stream_meets(seen, "delivery_failed"),
+    "a yes comes while its question is held": _yes_while_held,
 }

@@ -2,9 +2,13 @@
 
 import json
 from functools import cached_property
+from itertools import pairwise
 
-from tests.simulation.agents import ScriptedAgent
+from segue.contracts.segments import of_kind
+from segue.conversation.stored_format import Commit
+from tests.simulation.agents import TIMEOUT_MS, ScriptedAgent
 from tests.simulation.record import SENDER
+from tests.simulation.streams import STREAM_MS
 from tests.simulation.workload import CLOSED, CLOSING, OFFICE_CHANGES_AT
 
 
@@ -28,6 +32,25 @@ def is_handover(event):
 
 def may_have_arrived(send):
     return not send.error or send.error.may_have_arrived
+
+
+def is_read_whole(call):
+    return bool(call.request.trigger or of_kind("outcome", call.request.unseen + call.answer.opened.segments))
+
+
+def is_sound(call):
+    """Its stream ends well, and is never within a second of a time limit."""
+    stream = call.answer.stream
+    if not stream.ends:
+        return False
+    times = [call.began, *(time for time, _ in stream.new_segments() if not is_read_whole(call)), stream.times[-1]]
+    longest = max(later - earlier for earlier, later in pairwise(times))
+    return longest < TIMEOUT_MS - 1000 and times[-1] - call.began < STREAM_MS - 1000
+
+
+def may_have_failed(call):
+    """True if this agent call can be the reason for another try, or for an apology."""
+    return bool(call.error or (call.answer and call.answer.stream and (call.worker.troubled or not is_sound(call))))
 
 
 def named_segments(event):
@@ -56,6 +79,7 @@ class Evidence:
         self.requests, self.replies = {}, {}
         for call in self.calls("agent"):
             self.requests.setdefault(call.request.request_id, []).append(call)
+        self.streams = [c for c in self.calls("agent") if c.answer and c.answer.stream and c.answer.stream.opened_at]
         for event in self.of("bot_message"):
             self.replies.setdefault(event["request_id"], []).append(event)
         self.notices = [
@@ -111,13 +135,45 @@ class Evidence:
     def request_of(self, trigger_event):
         return next(call.request for call in self.calls("trigger") if call.worker is self.worker_of(trigger_event))
 
+    def control_at(self, position):
+        return Commit.model_validate_json(self.record.puts[position - 1].item.body).control
+
     @cached_property
     def used_answers(self):
         """The scripted agent's calls whose segments were stored, by the position at which they first were."""
+        return self._stored({call.answer.name: call for call in self.calls("agent") if self.scripted and call.answer})
+
+    @cached_property
+    def planned_streams(self):
+        return self._stored({call.answer.stream.name: call for call in self.streams})
+
+    def is_piecemeal(self, call):
+        """True if its plan was stored while its stream was open."""
+        return any(each is call and self.control_at(at).stream for at, each in self.planned_streams.items())
+
+    @cached_property
+    def requests_for_a_person(self):
+        """The used answers that ask for one, by the position at which that must have been stored."""
+        found = {at: call for at, call in self.used_answers.items() if call.answer.draft.handover_reason}
+        found = {at: call for at, call in found.items() if not call.answer.stream}
+        for planned, call in self.planned_streams.items():
+            stream = call.answer.stream
+            taken = (
+                at
+                for at, part in zip(stream.taken, stream.parts, strict=False)
+                if getattr(part, "handover_reason", None)
+            )
+            later = range(max(next(taken, len(self.record.puts)) + 1, planned), len(self.record.puts) + 1)
+            at = next((at for at in later if self.record.puts[at - 1].worker is call.worker), None)
+            if at and (at == planned or self.control_at(at - 1).stream):
+                found[at] = call
+        return found
+
+    def _stored(self, calls):
         used = {}
-        for call in (call for call in self.calls("agent") if self.scripted and call.answer):
+        for name, call in calls.items():
             later = enumerate(self.record.puts[call.seen :], call.seen + 1)
-            if position := next((at for at, put in later if f'"{call.answer.name}-' in put.item.body), None):
+            if position := next((at for at, put in later if f"{name} says" in put.item.body), None):
                 used[position] = call
         return dict(sorted(used.items()))
 

@@ -106,7 +106,8 @@ class Outlets:
         pass
 
     def measure(self, values):
-        pass
+        if "stalled_reply_count" in values:
+            self.world.record.stalls.append(self.world.scheduler.now)
 
     def failed(self, what, error):
         if not isinstance(error, CallFailed | AwsError):

@@ -29,7 +29,7 @@ class Worker:
     idle_sleeps: int = 0
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Call:
     """A call to the agent, the channel, an action or a report service, or from a client to the API."""
 
@@ -53,6 +53,9 @@ class Put(NamedTuple):
 @dataclass
 class Record:
     puts: list[Put] = field(default_factory=list)
+    workers: list[Worker] = field(default_factory=list)
+    # When recovery took a worker for dead.
+    stalls: list[int] = field(default_factory=list)
     calls: dict[str, list[Call]] = field(default_factory=dict)
     faults: set[str] = field(default_factory=set)
     pushed: set[int] = field(default_factory=set)

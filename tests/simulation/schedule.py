@@ -18,17 +18,20 @@ from tests.simulation.oracles import (
     office,
     reports,
     silence,
+    streams,
     triggers,
     turns,
 )
 from tests.simulation.record import Record
 from tests.simulation.scheduler import Restless
+from tests.simulation.streams import FallingBackAgent, StreamingAgent
 from tests.simulation.world import World
 
-AGENTS = {"scripted": ScriptedAgent, "flows": RefundAgent}
+AGENTS = {"scripted": ScriptedAgent, "flows": RefundAgent, "streams": StreamingAgent, "fallback": FallingBackAgent}
 ORACLES = [
     oracle
     for group in (
+        streams,
         turns,
         delivery,
         handover,

@@ -12,14 +12,22 @@ from segue.conversation.ingest import accept_message, accept_trigger, sign_in
 from segue.conversation.listeners import watch
 from segue.conversation.reads import read_events
 from segue.http.tokens import TOKEN_LIFE_MS
-from tests.simulation.agents import NEED_A_YES
+from tests.simulation.agents import NEED_A_YES, TIMEOUT_MS
 from tests.simulation.cloud import FUNCTION_MS
 from tests.simulation.record import SENDER
 from tests.simulation.scheduler import START
 
 FALLBACK = "No answer."
-# `sms` makes replies split, merge and pack; `chat` shows typing.
-CHANNELS = {"sms": ChannelSettings(max_segments=2, max_bytes=28), "chat": ChannelSettings(typing=True)}
+# `sms` makes replies split, merge and pack; `chat` shows typing. The last three are only for streams.
+CHANNELS = {
+    "sms": ChannelSettings(max_segments=2, max_bytes=28),
+    "chat": ChannelSettings(typing=True),
+    "one": ChannelSettings(max_segments=1),
+    "three": ChannelSettings(max_segments=3),
+    "narrow": ChannelSettings(max_bytes=28),
+}
+# On these, a message need not be one segment.
+SHAPED = ("sms", "one", "three", "narrow")
 # From a burst to a silence that ends the session and a person's hold.
 GAPS_MS = (30, 300, 300, 1500, 1500, 5000, 25_000, 200_000)
 # The clock starts at 08:00 on a Friday. At 08:01 one office closes and one opens. The third stays closed.
@@ -38,6 +46,7 @@ def settings(world):
         merge_window_ms=world.pick(0, 0, 0, 250, 1500),
         history_messages=world.pick(2, 20),
         fallback_text=FALLBACK,
+        agent_timeout_seconds=TIMEOUT_MS / 1000,
         channels=CHANNELS,
     )
 
@@ -48,6 +57,8 @@ class People:
         self.channels = world.pick(
             ["web"], ["web"], ["hook"], ["hook"], ["sms"], ["chat"], ["web", "sms"], ["web", "hook"]
         )
+        if cloud.agent.streams and world.chance(0.4):
+            self.channels = [world.pick("one", "three", "three", "narrow", "narrow")]
         self.speaks_first, self.knows_customers = world.has("triggers"), world.has("customer")
         # The shorter lives end within a schedule.
         self.token_life_ms = world.pick(20_000, 100_000, TOKEN_LIFE_MS)
@@ -64,7 +75,11 @@ class People:
         if self.ports.settings.office_hours:
             world.wait(OFFICE_CHANGES_AT - START - world.up_to(world.pick(300, 5000, 15_000, 30_000)))
         may_come_between = self.speaks_first or self.ports.settings.idle_minutes
-        if "yes" in self.wordings and may_come_between and world.chance(0.5):
+        if "why" in self.wordings and world.chance(0.6):
+            self.ask_aside()
+        elif self.cloud.agent.streams and world.chance(0.6):
+            self.meet_a_stream()
+        elif "yes" in self.wordings and may_come_between and world.chance(0.5):
             self.agree_late()
         elif "yes" in self.wordings and world.chance(0.3):
             self.agree_and_write_again()
@@ -88,6 +103,27 @@ class People:
         world.wait(world.pick(100, 4000, 4000))
         self.write("yes", channel)
         world.spawn(self.write, None, channel, after=world.up_to(100))
+
+    def meet_a_stream(self):
+        """Or leave it alone for longer than it may last."""
+        world, channel = self.world, self.channels[0]
+        write = partial(self.write, "why" if "why" in self.wordings else "hello", channel)
+        write()
+        world.wait(self.ports.settings.merge_window_ms + 300 + world.up_to(world.pick(500, 2000)))
+        deed = world.pick(write, write, write, self.trigger, self.take_over, self.erase, None, None, None)
+        if deed:
+            world.spawn(deed)
+        world.wait(world.pick(5000, 200_000) if deed else 200_000)
+
+    def ask_aside(self):
+        """The yes may come while the fallback's answer holds the question back."""
+        world, channel = self.world, self.channels[0]
+        self.write(world.pick(*NEED_A_YES), channel)
+        world.wait(world.pick(1000, 4000))
+        self.write("why", channel)
+        world.wait(world.up_to(world.pick(2000, 5000, 20_000)))
+        self.write("yes", channel)
+        world.wait(world.pick(0, 1000))
 
     def agree_late(self):
         """A trigger or a nudge may come between the question and its answer."""

@@ -7,6 +7,7 @@ from segue.contracts.errors import CallFailed, Refusal
 from tests.simulation.record import Call, Record, Worker
 from tests.simulation.scheduler import Restless, Scheduler
 
+STREAM_FAULTS = {"stream breaks": 0.4, "stream goes silent": 0.5, "stream never ends": 0.25}
 # The chance of each fault, at each place where it can strike. A schedule turns on only some, so none hides the rest.
 FAULTS = {
     "crash": 0.015,
@@ -28,9 +29,12 @@ FAULTS = {
     "check backlog": 0.5,
     "report outage": 0.3,
     "report refused": 0.3,
+    "crash in a stream": 0.2,
+    **STREAM_FAULTS,
 }
 # Seeds take these in turn, so a search can keep to one. "scripted" and "flows" have that agent, messages and staff.
 THEMES = ("scripted", "scripted", "flows", "triggers", "triggers", "nudges", "customer", "office", "mixed", "mixed")
+THEMES += ("streams", "fallback")
 MAX_SKEW_MS = 1000
 MAX_IDS = 10_000
 # The longer ones outlast a send's lease and an action's.
@@ -51,6 +55,10 @@ class World:
         self.scheduler, self.record = Scheduler(), Record()
         share = self.pick(0, 0.15, 0.3, 0.3, 0.6)
         self.faults = {name: chance for name, chance in FAULTS.items() if self.chance(share)}
+        if self.theme in ("streams", "fallback") and self.chance(0.4):
+            # The oracles that measure time can judge only a schedule in which little else goes wrong.
+            name = self.pick("crash in a stream", "duplicate execution", "slow call", *STREAM_FAULTS)
+            self.faults = {name: FAULTS[name]}
         self.worker = None
         # Tasks to start during the next call to the outside, which is where races are.
         self.cued = []
@@ -61,7 +69,8 @@ class World:
         return self.random.random() < probability
 
     def has(self, theme):
-        return self.theme == theme or (self.theme == "mixed" and self.chance(0.6))
+        share = {"mixed": 0.6, "streams": 0.25, "fallback": 0.25}.get(self.theme)
+        return self.theme == theme or bool(share and self.chance(share))
 
     def up_to(self, limit):
         return int(self.random.random() * limit)
@@ -96,6 +105,7 @@ class World:
         """Runs `function` as Lambda would. Returns its result, or the error that ended it."""
         worker = self.worker = Worker(f"{name}-{self.new_id()}", 0, self.scheduler.now + timeout_ms, generation)
         worker.woke = len(self.record.puts)
+        self.record.workers.append(worker)
         if self.strikes("skew"):
             worker.skew = self.up_to(2 * MAX_SKEW_MS) - MAX_SKEW_MS
         try:
@@ -119,7 +129,7 @@ class World:
         """A request's way to AWS, or its answer's way back."""
         self.wait(1 + int(self.random.random() * self._latency))
         if self.faults:
-            self._mishap("stall", "crash")
+            self.mishap("stall", "crash")
             if self.strikes("aws error"):
                 self.worker.troubled = True
                 raise AwsError
@@ -128,6 +138,7 @@ class World:
         worker = self.worker
         call = Call(worker, request, self.scheduler.now, worker.seen, max(worker.seen, worker.woke))
         self.record.calls.setdefault(kind, []).append(call)
+        worker.idle_sleeps = 0
         self.note(kind, request)
         return call
 
@@ -147,7 +158,7 @@ class World:
         self.wait(took)
         call.ended, call.answer = self.scheduler.now, None if call.error else answer
         self.note(f"{kind} ends", call.error or answer)
-        self._mishap("stall after a call", "crash in a call")
+        self.mishap("stall after a call", "crash in a call")
         self.worker.woke = len(self.record.puts)
         if call.error:
             raise call.error
@@ -164,7 +175,7 @@ class World:
         self.wait(max(0, round(milliseconds)) + 500 * max(0, worker.idle_sleeps - 2))
         worker.woke = len(self.record.puts)
 
-    def _mishap(self, stall, crash):
+    def mishap(self, stall, crash):
         if self.strikes(stall):
             self.worker.troubled = True
             self.wait(self.pick(*STALLS_MS))

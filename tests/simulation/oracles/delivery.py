@@ -4,11 +4,12 @@ import re
 from itertools import pairwise
 
 from tests.simulation.evidence import may_have_arrived, named_segments, require
+from tests.simulation.workload import SHAPED
 from tests.simulation.world import MAX_SKEW_MS
 
 BUSY_MS = 120_000
 # After one of these a worker may have claimed a try that it never made.
-TROUBLES = {"crash", "aws error", "stall", "crash in a call", "stall after a call"}
+TROUBLES = {"crash", "aws error", "stall", "crash in a call", "crash in a stream", "stall after a call"}
 
 
 def a_stopped_reply_sends_no_more(seen):
@@ -69,11 +70,12 @@ def sends_go_one_at_a_time(seen):
 
 
 def pauses_are_kept(seen):
-    answers = [call.answer.draft for call in seen.used_answers.values() if call.request.channel != "sms"]
+    answers = [call.answer.draft for call in seen.used_answers.values() if call.request.channel not in SHAPED]
     pauses = {segment.segment_id: segment.delay_after for draft in answers for segment in draft.segments}
+    pauses = {name: pause for name, pause in pauses.items() if pause}
     skew = MAX_SKEW_MS * ("skew" in seen.record.faults)
     for name, events in seen.replies.items():
-        for earlier, later in pairwise(events) if seen.requests[name][0].request.channel != "sms" else ():
+        for earlier, later in pairwise(events) if seen.requests[name][0].request.channel not in SHAPED else ():
             due = earlier["timestamp"] + pauses.get(earlier["segment_id"], 0)
             began = min((send.began for send in _sends(seen, later)), default=later["landed"])
             require(later["timestamp"] >= due and began >= due - skew, "P3: too early:", later["content"])
@@ -95,9 +97,18 @@ def every_segment_meets_one_fate(seen):
     for call in seen.used_answers.values():
         # What a server's trigger says is owed, so it can be dropped and then delivered.
         is_owed = call.request.trigger and call.request.trigger.owed
-        if call.request.channel != "sms" and seen.floor() < call.seen and not is_owed:
-            counts = {fates.count(segment.segment_id) for segment in call.answer.draft.segments}
-            require(counts == {1}, "P4: not each delivered, dropped or failed once:", call.answer)
+        if call.request.channel not in SHAPED and seen.floor() < call.seen and not is_owed:
+            counts = {fates.count(segment.segment_id) for segment in _planned_alone(seen, call)}
+            require(counts <= {1}, "P4: not each delivered, dropped or failed once:", call.answer)
+
+
+def _planned_alone(seen, call):
+    """Of a stream: the segments with an id that reached a plan, up to those that the quota may merge."""
+    segments = call.answer.draft.segments
+    if not call.answer.stream:
+        return segments
+    stored = "".join(put.item.body for put in seen.record.puts[call.seen :])
+    return [segment for segment in segments[:15] if segment.segment_id and segment.text in stored]
 
 
 def the_agent_is_told_what_was_delivered(seen):

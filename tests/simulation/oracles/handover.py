@@ -23,8 +23,8 @@ def a_persons_phase_is_not_the_bots_to_answer(seen):
 
 
 def the_bots_handover_completes(seen):
-    for position, call in seen.used_answers.items():
-        if call.answer.draft.handover_reason and not seen.office_is_closed(seen.timestamp(position)):
+    for position, call in seen.requests_for_a_person.items():
+        if not seen.office_is_closed(seen.timestamp(position)):
             stop = seen.stop_of(call.request.generation)
             require(stop and stop["type"] != "user_message", "P6: no handover followed", call.answer)
 

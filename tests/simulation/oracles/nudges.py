@@ -5,7 +5,7 @@ from itertools import pairwise
 from segue.contracts.agent import CHAT_OPENED, IDLE
 from tests.simulation.agents import GREETING, NUDGE
 from tests.simulation.evidence import require, squeezed
-from tests.simulation.oracles.turns import BENIGN
+from tests.simulation.oracles.turns import BENIGN, possible_drafts
 
 
 def _first_calls(seen, name):
@@ -30,7 +30,8 @@ def a_nudge_follows_silence_at_a_question(seen):
         session = _session(seen, call.seen)
         messages = [event for event in session if "role" in event]
         since = max((e["position"] for e in seen.stops if e["position"] <= call.seen), default=0)
-        answers = [each.answer.draft for each in seen.calls("agent") if each.answer and since <= each.seen < call.seen]
+        calls = [each for each in seen.calls("agent") if each.answer and since <= each.seen < call.seen]
+        answers = [draft for each in calls for draft in possible_drafts(each)]
         require(any(draft.may_nudge for draft in answers), "nudge: no question since the customer or a person came")
         if said := seen.replies.get(call.request.request_id):
             require(messages and messages[-1]["role"] == "assistant", "nudge: the bot had not spoken last")

@@ -34,8 +34,8 @@ def a_request_for_a_person_is_listed(seen):
         if AWAY in said and AWAY not in earlier:
             positions = range(seen.requests[name][0].seen, events[-1]["position"] + 1)
             require(any(row_at(seen, at) for at in positions), "P12: left for the morning, and not listed")
-    for position, call in seen.used_answers.items():
-        if call.answer.draft.handover_reason and seen.office_is_closed(seen.timestamp(position)):
+    for position in seen.requests_for_a_person:
+        if seen.office_is_closed(seen.timestamp(position)):
             require(row_at(seen, position), "P12: a person was asked for, and it is not listed")
 
 

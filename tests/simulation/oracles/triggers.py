@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from segue.contracts.errors import Conflict
-from tests.simulation.evidence import left_to_a_person, require, squeezed
+from tests.simulation.evidence import left_to_a_person, may_have_failed, require, squeezed
 from tests.simulation.oracles.silence import row_at
 
 
@@ -43,7 +43,7 @@ def a_trigger_costs_no_other_reply_its_answer(seen):
     for calls in seen.requests.values():
         for earlier, later in pairwise(calls):
             between = set(range(earlier.seen + 1, later.seen + 1))
-            if earlier.worker is later.worker and earlier.answer and between:
+            if earlier.worker is later.worker and earlier.answer and not may_have_failed(earlier) and between:
                 require(not between <= accepted, "trigger: it made the agent answer again:", later.request)
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from segue.contracts.base import digest
 from segue.contracts.segments import Segment, of_kind
-from segue.conversation.rules.phrases import LATE_RESULTS, NOT_AGAIN, OFFICE_CLOSED, PASSING_ON
-from tests.simulation.evidence import outcome_given_up, require, squeezed
+from segue.contracts.streams import Written
+from segue.conversation.rules.phrases import CUT_OFF, LATE_RESULTS, NOT_AGAIN, OFFICE_CLOSED, PASSING_ON
+from tests.simulation.evidence import may_have_failed, outcome_given_up, require, squeezed
 from tests.simulation.workload import CLOSED, CLOSING, FALLBACK
 
 # With these alone, nothing gives Segue a reason to be late or to fail.
@@ -79,7 +80,7 @@ def the_last_message_is_answered(seen):
     require(calls, "P1: nobody was asked about", last["content"])
     said = squeezed(event["content"] for event in seen.replies.get(calls[0].request.request_id, []))
     apologised = said.endswith((squeezed(FALLBACK), *_office_is_closed(seen)))
-    whole = said in _answers(seen, calls) or (apologised and any(call.error for call in calls))
+    whole = said in _answers(seen, calls) or (apologised and any(map(may_have_failed, calls)))
     require(whole, "P1: no whole answer to", last["content"])
 
 
@@ -101,7 +102,7 @@ def one_answer_is_used_in_order(seen):
         calls, said = seen.requests[name], squeezed(event["content"] for event in events)
         owed = squeezed(segment.text for segment in calls[-1].request.owed)
         apologies = (squeezed(FALLBACK), squeezed(PASSING_ON.en), *_office_is_closed(seen))
-        fell_back = any(call.error and not call.request.trigger for call in calls) and (
+        fell_back = any(may_have_failed(call) and not call.request.trigger for call in calls) and (
             not seen.scripted or any((owed + text).startswith(said) for text in apologies)
         )
         given_up = outcome_given_up(seen) and (owed or seen.trigger_of(name) or not seen.scripted)
@@ -148,7 +149,8 @@ def _office_is_closed(seen):
 
 def _answers(seen, calls):
     # A failure need not end a doubt, because another run under its key may have succeeded.
-    drafts = [_with_late_results(seen, call, status) for call in calls if call.answer for status in LATE_RESULTS]
+    possible = [(call, draft) for call in calls if call.answer for draft in possible_drafts(call)]
+    drafts = [_with_late_results(seen, call, draft, status) for call, draft in possible for status in LATE_RESULTS]
     answers = [draft.segments for draft in drafts if not draft.action]
     # An action that is in doubt is refused, after the outcomes that were owed.
     refusal = Segment(text=NOT_AGAIN.en)
@@ -160,7 +162,25 @@ def _answers(seen, calls):
     return texts
 
 
-def _with_late_results(seen, call, status):
+def possible_drafts(call):
+    """A stream that may have failed is cut off after any segment, or gives way to the flows' own reply."""
+    answer = call.answer
+    if not (answer.stream and may_have_failed(call)):
+        return [answer.draft]
+    whole, sorry = answer.stream.written(), Segment(text=CUT_OFF.en)
+    cuts = range(1, len(whole.segments) + 1) if not call.request.trigger else ()
+    ends = [
+        Written([*whole.segments[:cut], sorry], True, reason)
+        for cut in cuts
+        for reason in {whole.handover_reason, None}
+    ]
+    return [answer.draft] * answer.stream.ends + [
+        *map(answer.opened.completed, ends),
+        *filter(None, [answer.opened.otherwise]),
+    ]
+
+
+def _with_late_results(seen, call, draft, status):
     """The draft, with each known success, and each result of this status, in place of the segments that doubt it."""
     runs = [event for event in seen.of("action") if event["position"] <= call.seen]
     results = {
@@ -170,7 +190,7 @@ def _with_late_results(seen, call, status):
         if event["status"] == known
     }
     segments = []
-    for segment in _with_owed(seen, call):
+    for segment in _with_owed(seen, call.request, draft.segments):
         name = segment.segment_id.rpartition("_")[0]
         if segment.segment_id.startswith("late_") and segment in segments:
             # A late result took the place of several segments in an earlier plan. It is said once.
@@ -179,12 +199,11 @@ def _with_late_results(seen, call, status):
             segments.append(segment)
         elif (told := Segment(text=LATE_RESULTS[results[name]].en, segment_id=name, kind="outcome")) not in segments:
             segments.append(told)
-    return replace(call.answer.draft, segments=segments)
+    return replace(draft, segments=segments)
 
 
-def _with_owed(seen, call):
+def _with_owed(seen, asked, segments):
     """Flows repeat what is owed when they answer a message. In any other reply, Segue puts it first."""
-    asked, segments = call.request, call.answer.draft.segments
     if not asked.trigger:
         return [*asked.owed, *segments] if seen.scripted else segments
     kind = "outcome" if asked.trigger.owed else "statement"

@@ -9,7 +9,7 @@ The one thing that a worker may hold is an agent's open stream. It then stays, a
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -17,7 +17,7 @@ from segue.contracts.agent import Actor, Agent, AgentRequest, Draft
 from segue.contracts.api import Mode
 from segue.contracts.errors import CallFailed
 from segue.contracts.events import ActionStatus
-from segue.contracts.segments import Segment, of_kind
+from segue.contracts.segments import Segment
 from segue.conversation.change import Change, Erased
 from segue.conversation.ports import Ports
 from segue.conversation.rules import (
@@ -41,8 +41,6 @@ LEAD_MS = 300
 WORK_MS = 15_000
 # How long a worker stays to learn the result of an action that ran out of time.
 LATE_RESULT_MS = 60_000
-# The longest that one stream may stay open, and how late in an invocation. The function's time-out is 180 s.
-STREAM_MS, STREAMS_END_MS = 120_000, 160_000
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,7 @@ class _Worker:
         self.typing_shown = False
         self.slow_actions: list[_SlowAction] = []
         self.stream: StreamReader | None = None
-        self.streams_end_by = ports.clock.now() + STREAMS_END_MS
+        self.invoked_at = ports.clock.now()
         # As they were at the last decision.
         self.control = Control()
         self.just_delivered: list[Segment] = []
@@ -103,7 +101,7 @@ class _Worker:
     def run(self, woken: bool) -> Progress:
         clock = self.ports.clock
         stop_at = clock.now() + WORK_MS
-        step = self.writer.decide(self._next_step)
+        step = self._decide_step()
         while True:
             self.close_stream(unless_open=True)
             match step:
@@ -115,7 +113,7 @@ class _Worker:
                         return Progress("waiting", (until - LEAD_MS) // 1000 * 1000)
                     self._sleep_until(until)
                 case Next.AWAIT_EFFECT:
-                    clock.sleep(effects.POLL_MS)
+                    self._sleep(effects.POLL_MS)
                     self.writer.forget()
                 case Send():
                     self._send(step)
@@ -127,7 +125,7 @@ class _Worker:
             woken = False
             if clock.now() > stop_at and not (self.agent_failures or self.stream):
                 return Progress("waiting", clock.now() // 1000 * 1000)
-            step = self.writer.decide(self._next_step)
+            step = self._decide_step()
 
     def await_slow_action(self, wake_at: int) -> None:
         """Waits for its result, but only until `wake_at` if the reply has more to do."""
@@ -142,6 +140,12 @@ class _Worker:
         else:
             clock.sleep(until - clock.now())
 
+    def _decide_step(self) -> Step | AgentRequest:
+        if self.stream:
+            # Before every step, or sends with no pause between them would let the stream's lease run out.
+            self.stream.plan_what_has_come()
+        return self.writer.decide(self._next_step)
+
     def _next_step(self, change: Change) -> Step | AgentRequest:
         step = next_step(change, self.generation)
         self.control = change.control
@@ -155,42 +159,20 @@ class _Worker:
             self.stream.close()
             self.stream = None
 
-    def _read_stream(self, stream: StreamReader, until: int) -> None:
-        if not self.typing_shown:
-            self._show_typing()
-        if stream.wait(until) and self.writer.decide(stream.commit):
-            stream.note_planned()
-        elif self.ports.clock.now() < until:
-            self.writer.forget()
-
-    def _await_first_segment(self, draft: Draft, request: AgentRequest, began: int) -> Draft | None:
-        """Returns None if a newer message or a handover has come meanwhile."""
-
-        def is_stale() -> bool:
-            self.writer.forget()
-            return not self.writer.decide(lambda change: change.control.asks_the_same_as(self.control))
-
-        if not draft.stream:
-            return draft
-        ends_by = min(began + STREAM_MS, self.streams_end_by)
-        self.stream = StreamReader(self.ports, draft.stream, began, ends_by, self.just_delivered)
-        # What is owed must be whole in the plan, or an interruption would lose its end.
-        is_owed = request.trigger is not None or bool(of_kind("outcome", request.unseen))
-        try:
-            return self.stream.read_start(draft, is_stale, to_the_end=is_owed)
-        except CallFailed as failure:
-            if not draft.otherwise:
-                raise
-            return replace(draft.otherwise, failure=failure)
-
     def _sleep_until(self, due_at: int) -> None:
-        if self.stream:
-            self._read_stream(self.stream, due_at)
-            return
-        self.ports.clock.sleep(due_at - self.ports.clock.now())
+        if self.stream and not self.typing_shown and due_at - self.ports.clock.now() > LEAD_MS:
+            self._show_typing()
+        self._sleep(due_at - self.ports.clock.now())
         # A segment starts with a conditional put, which notices any newer commit. An agent call does not.
         if self.control.mode is not Mode.BOT_SENDING:
             self.writer.forget()
+
+    def _sleep(self, milliseconds: int) -> None:
+        """With a stream open, it may end sooner."""
+        if self.stream:
+            self.stream.wait(self.ports.clock.now() + milliseconds)
+        else:
+            self.ports.clock.sleep(milliseconds)
 
     def _answer(self, request: AgentRequest) -> Step:
         ports = self.ports
@@ -198,7 +180,7 @@ class _Worker:
             return self._look_again()
         began, draft = ports.clock.now(), None
         try:
-            if not (draft := self._await_first_segment(self.agent.reply(request), request, began)):
+            if not (draft := self._ask_agent(request, began)):
                 return Next.GO_ON
             if draft.failure:
                 ports.monitor.failed("agent", draft.failure)
@@ -214,6 +196,14 @@ class _Worker:
             ports.monitor.measure({"agent_latency_ms": ports.clock.now() - began})
         self.agent_failures = 0
         return self.writer.decide(partial(self._use_draft, draft, request, self.control))
+
+    def _ask_agent(self, request: AgentRequest, began: int) -> Draft | None:
+        """Returns None if a newer message or a handover has come before a stream's first segment."""
+        draft = self.agent.reply(request)
+        if not draft.stream:
+            return draft
+        self.stream = StreamReader(self.writer, draft.stream, began, self.invoked_at)
+        return self.stream.read_start(draft, request, self.control, self.just_delivered)
 
     def _look_again(self) -> Step:
         """A person may have taken over during a slow call, so load the log before asking the agent."""
@@ -248,6 +238,8 @@ class _Worker:
         began = self.ports.clock.now()
         failure = try_send(self.ports, send)
         took = self.ports.clock.now() - began
+        # A message ends the channel's typing notice.
+        self.typing_shown = False
 
         def settle(change: Change) -> None:
             settle_send(change, send.effect, failure)

@@ -43,7 +43,11 @@ def plan_reply(change: Change, draft: Draft) -> None:
     if draft.handover_reason and (closed := phrases.office_closed(change)):
         said = [*said, Segment(text=phrases.wording(change, closed))]
         draft = replace(draft, handover_reason=None, follow_up_reason=draft.handover_reason)
-    commit_plan(change, draft, _shaped(change, said))
+        commit_plan(change, draft, _shaped(change, said))
+        # The draft expected a handover, so it may have left its open question unasked.
+        unseen.note_handover(change)
+    else:
+        commit_plan(change, draft, _shaped(change, said))
 
 
 def commit_plan(change: Change, draft: Draft, segments: list[Segment]) -> None:

@@ -17,7 +17,7 @@ def dispatch(change: Change) -> Send | None:
     if control.cursor and not control.tries:
         change.measures["pause_error_ms"] = change.now - control.due_at
     if change.channel.clients_read_log:
-        _confirm(change)
+        _confirm(change, keep_plan=bool(control.stream))
         return None
     segment = plan.segments[control.cursor]
     delivery_id = (
@@ -32,7 +32,9 @@ def settle(change: Change, effect: Effect, failure: CallFailed | None) -> None:
         return
     control = change.control
     if failure is None:
-        _confirm(change)
+        # If a message has closed the stream during this send, the next reply must still know what was delivered.
+        was_cut = control.mode is Mode.INTERRUPTED and change.conversation.at(effect.claim_position).control.stream
+        _confirm(change, keep_plan=bool(control.stream or was_cut))
         return
     control.tries = sends.count_failure(control.tries, failure, change.now)
     if failure.may_have_arrived:
@@ -82,7 +84,7 @@ def _record_failure(change: Change, reason: str, segment_ids: list[str]) -> None
         modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED)
 
 
-def _confirm(change: Change) -> None:
+def _confirm(change: Change, *, keep_plan: bool) -> None:
     """Records the next segment as delivered, and sets the time for the one after it."""
     control, plan = change.control, change.plan
     assert plan
@@ -93,7 +95,7 @@ def _confirm(change: Change) -> None:
     if not interrupted and not control.cursor:
         change.measures["time_to_first_segment_ms"] = change.now - plan.asked_at
     control.cursor, control.tries = control.cursor + 1, None
-    goes_on = bool(rest or control.stream)
+    goes_on = bool(rest) or keep_plan
     if not goes_on:
         # One commit may plan and deliver a reply of one segment. It then needs no copy of the plan.
         change.save_plan([])

@@ -78,6 +78,10 @@ def split_message(text: str, max_bytes: int | None) -> list[str]:
     return [piece for piece in pieces if piece.strip()] or pieces[:1]
 
 
+def split_segment(segment: Segment, max_bytes: int | None) -> list[Segment]:
+    return _split(segment, split_message(segment.text, max_bytes))
+
+
 def typing_time(text: str) -> int:
     """A natural pause before `text`. A Chinese character says about as much as a short word."""
     return min(3000, 300 + 18 * len(text) + 52 * count_chinese(text[:150]))
@@ -96,7 +100,7 @@ def _unrepeated(segments: list[Segment], earlier: list[Segment]) -> list[Segment
 
 def _fit(segments: list[Segment], channel: ChannelSettings) -> list[Segment]:
     most = quota(channel)
-    pieces = [piece for each in segments for piece in _split(each, split_message(each.text, channel.max_bytes))]
+    pieces = [piece for each in segments for piece in split_segment(each, channel.max_bytes)]
     if len(pieces) > most and (plainer := _with_one_image_and_card(segments)) != segments:
         return _fit(plainer, channel)
     merged = _merge_from_end(pieces, most, channel.max_bytes)

@@ -11,8 +11,13 @@ Only one worker has the connection. It holds a lease, which each new segment ren
 ends because that worker has died, the stream is *cut off*. The agent is not asked again, since it would say the start
 again in other words. The segments that are planned are still sent, and then the customer is told.
 
+If the agent asks for a person, that is committed at once, so that no interruption or crash can lose it. The handover
+itself follows the last segment, in place of those that were held.
+
 A newer message or a handover removes `control.stream`. The worker sees that at its next look, and closes the request.
 """
+
+from dataclasses import replace
 
 from segue.contracts.agent import Draft
 from segue.contracts.segments import Segment
@@ -27,8 +32,9 @@ from segue.conversation.stored_format import OpenStream, Plan
 def begin(change: Change, draft: Draft, lease_until: int) -> None:
     """Plans a draft whose segments end with the stream's first ones. Raises CallFailed, as `plan_reply` does."""
     ending = _unmerged(change, draft.ending, "end")
-    planning.commit_plan(change, draft, _unmerged(change, draft.segments, "0") + ending)
+    planning.commit_plan(change, replace(draft, handover_reason=None), _unmerged(change, draft.segments, "0") + ending)
     change.control.stream = OpenStream(opened_by=change.writer, lease_until=lease_until, held=len(ending))
+    grow(change, Written(handover_reason=draft.handover_reason), lease_until)
 
 
 def must_wait(change: Change) -> bool:
@@ -45,29 +51,25 @@ def is_full(change: Change) -> bool:
     return len(plan.segments) - stream.held >= quota(change.channel.limits) - 1
 
 
-def grow(change: Change, segments: list[Segment], lease_until: int) -> None:
+def grow(change: Change, more: Written, lease_until: int) -> None:
     plan, stream = _open_plan(change)
     so_far, ending = _parts(plan, stream)
-    added = _unmerged(change, segments, str(len(plan.segments)))
-    change.control.stream = stream.evolve(lease_until=lease_until)
-    if added:
-        _replace_plan(change, plan, so_far + added, ending)
+    if more.handover_reason:
+        ending = _ask_for_person(change, more.handover_reason)
+    change.control.stream = stream.evolve(lease_until=lease_until, held=len(ending))
+    if more.segments or more.handover_reason:
+        _replace_plan(change, plan, so_far + _unmerged(change, more.segments, str(len(so_far))), ending)
 
 
 def finish(change: Change, last: Written) -> None:
-    """`last` has the segments that are not planned yet. If it has not `ended`, the stream is cut off."""
-    control, (plan, stream) = change.control, _open_plan(change)
-    so_far, ending = _parts(plan, stream)
+    """`last` has what is not planned yet. If it has not `ended`, the stream is cut off."""
     said = list(last.segments)
     if not last.ended:
         said.append(Segment(text=phrases.wording(change, phrases.CUT_OFF), kind="announcement"))
         change.measures["fallback_count"] = 1
-    if last.handover_reason and (closed := phrases.office_closed(change)):
-        said.append(Segment(text=phrases.wording(change, closed)))
-        modes.leave_for_the_morning(change, last.handover_reason)
-    elif last.handover_reason:
-        control.handover_reason, ending = last.handover_reason, []
-    segments = so_far + _unmerged(change, said, str(len(plan.segments))) + ending
+    grow(change, replace(last, segments=said), lease_until=0)
+    control, (plan, _) = change.control, _open_plan(change)
+    segments = plan.segments
     # A segment whose send has begun must stay as it is.
     fixed, limits = control.cursor + bool(control.effect or control.tries), change.channel.limits
     if len(segments) > quota(limits):
@@ -78,10 +80,20 @@ def finish(change: Change, last: Written) -> None:
         _replace_plan(change, plan, segments, [])
     else:
         change.save_plan([])
+        # No pause follows a reply's last segment, so a trigger that waits must not wait for one.
+        control.due_at = change.now
     if last.may_nudge:
         triggers.await_answer(change)
     if not change.undelivered:
         modes.end_reply(change)
+
+
+def _ask_for_person(change: Change, reason: str) -> list[Segment]:
+    """Returns the reply's new ending."""
+    change.cancel_timer(modes.IDLE_TIMER)
+    phrase = planning.pass_on(change, reason)
+    said = [] if change.control.handover_reason else [Segment(text=phrases.wording(change, phrase))]
+    return _unmerged(change, said, "closed")
 
 
 def _open_plan(change: Change) -> tuple[Plan, OpenStream]:
