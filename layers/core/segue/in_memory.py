@@ -12,6 +12,7 @@ from segue.contracts.clock import Clock
 from segue.contracts.settings import Settings
 from segue.conversation.listeners import commit_listeners
 from segue.conversation.ports import Ports
+from segue.conversation.pulling import Cursor
 from segue.conversation.stored_format import Commit, Control, Item
 
 
@@ -50,6 +51,20 @@ class MemoryHandoverList:
 
     def update(self, sender_id: str, control: Control) -> None:
         self.controls[sender_id] = max(self.controls.get(sender_id, control), control, key=lambda each: each.seq)
+
+
+class MemoryCursors:
+    def __init__(self) -> None:
+        self._cursors: dict[tuple[str, str], Cursor] = {}
+
+    def get(self, channel: str, account: str) -> Cursor | None:
+        return self._cursors.get((channel, account))
+
+    def put(self, channel: str, account: str, cursor: Cursor) -> bool:
+        if (stored := self.get(channel, account)) and stored.version >= cursor.version:
+            return False
+        self._cursors[channel, account] = cursor
+        return True
 
 
 class VirtualClock:
