@@ -8,6 +8,7 @@ from dataclasses import replace
 from threading import Event
 
 import pytest
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from pydantic import ValidationError
 from wechatpy.enterprise.crypto import PrpCrypto
 
@@ -87,6 +88,15 @@ def test_what_wechatpy_encrypts_is_read_alike_at_every_padding(provider):
         assert wecom_cipher.decrypt(aes_key, CORP_ID, encrypted) == oracle.decrypt(encrypted, CORP_ID) == text
         sizes.add(oracle.cipher.decrypt(base64.b64decode(encrypted))[-1])
     assert sizes == set(range(1, 33))
+
+
+@pytest.mark.parametrize("padding", range(1, 33))
+def test_wechatpy_reads_the_layout_that_the_cipher_describes(provider, padding):
+    aes_key, text = provider.secrets["aes_key"], "x" * (96 - 20 - len(CORP_ID) - padding)
+    key = base64.b64decode(aes_key + "=")
+    plain = bytes(16) + len(text).to_bytes(4, "big") + (text + CORP_ID).encode() + bytes([padding]) * padding
+    encrypted = base64.b64encode(Cipher(algorithms.AES(key), modes.CBC(key[:16])).encryptor().update(plain)).decode()
+    assert PrpCrypto(key).decrypt(encrypted, CORP_ID) == wecom_cipher.decrypt(aes_key, CORP_ID, encrypted) == text
 
 
 def test_the_handshake_is_answered_with_its_decrypted_text(provider, messenger):

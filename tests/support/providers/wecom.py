@@ -149,7 +149,7 @@ class WeCom(Provider):
         content = part.get_payload(decode=True)
         if part.get_param("name", header="content-disposition") != "media" or request.query["type"] != "image":
             return error(41005)
-        if not part.get_filename().endswith((".jpg", ".png")) or not 5 < len(content) <= 2 * 1024 * 1024:
+        if not part.get_filename().endswith((".jpg", ".png")) or not 5 < len(content) <= 10 * 1024 * 1024:
             return error(40009)
         return ok(type="image", media_id=self._keep(content))
 

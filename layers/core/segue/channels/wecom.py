@@ -24,6 +24,7 @@ MAX_TEXT_BYTES, MAX_MENU_TEXT_BYTES, MAX_LABEL_BYTES, MAX_MENU_ITEMS = 2048, 102
 WINDOW = ReplyWindow(hours=48, messages=5)
 # One of the five messages is left for a person.
 MAX_SEGMENTS = 4
+# WeCom takes 10 MB, but that would seldom fit the time.
 MAX_IMAGE_BYTES = 2 * 1024 * 1024
 # WeCom takes only these formats. Each is known by its first bytes.
 IMAGE_NAMES = {b"\xff\xd8\xff": "image.jpg", b"\x89PNG": "image.png"}
