@@ -140,7 +140,7 @@ Resources:
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
       SSESpecification: {SSEEnabled: true}
 
-  # WebSocket connections and the handover list. `segue replay` rebuilds the list, so nothing here needs keeping.
+  # WebSocket connections, the handover list and WeCom's cursors. `segue replay` rebuilds the list.
   DirectoryTable:
     Type: AWS::DynamoDB::Table
     Properties:
@@ -183,6 +183,13 @@ Resources:
     Properties:
       Description: Headers for your services, and values for the bot's actions.
       SecretString: '{"headers": {}, "actions": {}}'
+
+  # The same holds for this one.
+  ChannelsSecret:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: The credentials for Telegram, WhatsApp and WeCom. A messenger that is not named here is off.
+      SecretString: '{}'
 
   # ---------------------------------------------------------------- APIs
 
@@ -231,6 +238,10 @@ Resources:
           - Effect: Allow
             Action: execute-api:ManageConnections
             Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${WebSocketApi}/live/POST/@connections/*
+          # A conversation's rules depend on its channel, and this says which messengers are on.
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !Ref ChannelsSecret
 
   # What a function needs to call the user's services.
   CallPolicy:
@@ -242,7 +253,14 @@ Resources:
           - Effect: Allow
             Action: secretsmanager:GetSecretValue
             Resource: [!Ref SigningSecret, !Ref IntegrationsSecret]
-          # SAM lets the role manage network interfaces. Lambda needs that in a VPC; the function's code never does.
+
+  # SAM lets a role manage network interfaces. Lambda needs that in a VPC; the function's code never does.
+  VpcPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
           - Effect: Deny
             Action: ec2:*
             Resource: "*"
@@ -262,6 +280,7 @@ Resources:
           AGENT_URL: !Ref AgentUrl
           API_KEY_SECRET: !Ref ApiKeySecret
           CHANNEL_URL: !Ref ChannelUrl
+          CHANNELS_SECRET: !Ref ChannelsSecret
           CONNECTIONS_URL: !Sub https://${WebSocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
           STATE_MACHINE: !Ref ReplyMachine
       Policies:
@@ -289,11 +308,13 @@ Resources:
           SIGNING_SECRET: !Ref SigningSecret
           INTEGRATIONS_SECRET: !Ref IntegrationsSecret
           CHANNEL_URL: !Ref ChannelUrl
+          CHANNELS_SECRET: !Ref ChannelsSecret
           CONNECTIONS_URL: !Sub https://${WebSocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
           WEBSOCKET_URL: !Sub wss://${WebSocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
       Policies:
         - !Ref CommitPolicy
         - !Ref CallPolicy
+        - !Ref VpcPolicy
         - Statement:
             - Effect: Allow
               Action: dynamodb:Query
@@ -305,6 +326,54 @@ Resources:
         Get: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: GET, Path: "/v1/{call}"}}
         Post: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: POST, Path: "/v1/{call}"}}
         Delete: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: DELETE, Path: "/v1/{call}"}}
+
+  MessengersFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Takes messages from Telegram, WhatsApp and WeCom, and fetches their files
+      CodeUri: functions/messengers
+      VpcConfig: !If [InVpc, {SubnetIds: !Ref VpcSubnetIds, SecurityGroupIds: !Ref VpcSecurityGroupIds}, !Ref AWS::NoValue]
+      Layers:
+        - !Ref BotLayer
+      Environment:
+        Variables:
+          API_KEY_SECRET: !Ref ApiKeySecret
+          CHANNELS_SECRET: !Ref ChannelsSecret
+          CONNECTIONS_URL: !Sub https://${WebSocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+          PULL_QUEUE: !Ref PullQueue
+          STATE_MACHINE: !Ref ReplyMachine
+      Policies:
+        - !Ref CommitPolicy
+        - !Ref VpcPolicy
+        - Statement:
+            - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${LogTable.Arn}/index/MessageIndex"}
+            - {Effect: Allow, Action: [dynamodb:GetItem, dynamodb:PutItem], Resource: !GetAtt DirectoryTable.Arn}
+            - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref ApiKeySecret}
+            - {Effect: Allow, Action: states:StartExecution, Resource: !Ref ReplyMachine}
+            - Effect: Allow
+              Action: [sqs:SendMessage, sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+              Resource: !GetAtt PullQueue.Arn
+      Events:
+        Handshake: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: GET, Path: "/v1/channels/{name}"}}
+        Webhook: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: POST, Path: "/v1/channels/{name}"}}
+        Media: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: GET, Path: /v1/media}}
+
+  # WeCom's webhook only says that there is news. It keeps messages for three days, so a job is tried for that long.
+  PullQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      MessageRetentionPeriod: 259200
+      VisibilityTimeout: 180
+      SqsManagedSseEnabled: true
+
+  MessengersPulls:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref MessengersFunction
+      EventSourceArn: !GetAtt PullQueue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   SocketFunction:
     Type: AWS::Serverless::Function
@@ -387,10 +456,12 @@ Resources:
           AGENT_URL: !Ref AgentUrl
           BEDROCK_MODEL: !Ref BedrockModel
           CHANNEL_URL: !Ref ChannelUrl
+          CHANNELS_SECRET: !Ref ChannelsSecret
           CONNECTIONS_URL: !Sub https://${WebSocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
       Policies:
         - !Ref CommitPolicy
         - !Ref CallPolicy
+        - !Ref VpcPolicy
 
   BedrockPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -496,6 +567,7 @@ Resources:
           REPORT_DEAD_LETTER_QUEUE: !Ref ReportDeadLetters
       Policies:
         - !Ref CallPolicy
+        - !Ref VpcPolicy
         - Statement:
             - {Effect: Allow, Action: dynamodb:Query, Resource: !GetAtt LogTable.Arn}
             - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt ReportDeadLetters.Arn}
@@ -539,6 +611,7 @@ Resources:
         Variables:
           AGENT_URL: !Ref AgentUrl
           CHECK_QUEUE: !Ref CheckQueue
+          CHANNELS_SECRET: !Ref ChannelsSecret
           CONNECTIONS_URL: !Sub https://${WebSocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
           STATE_MACHINE: !Ref ReplyMachine
       Policies:
@@ -758,6 +831,21 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  PullsBehindAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: WeChat customers' messages have waited five minutes to be fetched.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt PullQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 300
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   ReportDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -892,6 +980,7 @@ Resources:
               ["AWS/Lambda", "Errors", "FunctionName", "${IngestFunction}", {"label": "ingest"}],
               ["AWS/Lambda", "Errors", "FunctionName", "${ReplyFunction}", {"label": "reply"}],
               ["AWS/Lambda", "Errors", "FunctionName", "${ApiFunction}", {"label": "api"}],
+              ["AWS/Lambda", "Errors", "FunctionName", "${MessengersFunction}", {"label": "messengers"}],
               ["AWS/Lambda", "Errors", "FunctionName", "${SocketFunction}", {"label": "socket"}],
               ["AWS/Lambda", "Errors", "FunctionName", "${ConsoleFunction}", {"label": "console"}],
               ["AWS/Lambda", "Errors", "FunctionName", "${RelayFunction}", {"label": "relay"}],
@@ -919,6 +1008,9 @@ Outputs:
   IntegrationsSecretArn:
     Description: Where your services' headers and your actions' values go
     Value: !Ref IntegrationsSecret
+  ChannelsSecretArn:
+    Description: Where the messengers' credentials go
+    Value: !Ref ChannelsSecret
   ApiKeySecretArn:
     Description: The secret to change when you rotate the API key
     Value: !Ref ApiKeySecret

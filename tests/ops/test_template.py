@@ -93,7 +93,7 @@ def test_sam_adds_no_managed_policy_but_logging_and_fenced_networking():
     for name, role in of_type(expanded(), "AWS::IAM::Role").items():
         arns = role["ManagedPolicyArns"]
         added = {arn.rpartition("/")[2] for arn in arns if isinstance(arn, str)} - {"AWSLambdaBasicExecutionRole"}
-        assert added == ({"AWSLambdaVPCAccessExecutionRole"} if {"Ref": "CallPolicy"} in arns else set()), name
+        assert added == ({"AWSLambdaVPCAccessExecutionRole"} if {"Ref": "VpcPolicy"} in arns else set()), name
 
 
 def test_no_role_may_delete_or_update_a_commit():
@@ -138,7 +138,7 @@ def test_allowed_origins_reach_the_api_as_a_list():
 
 def test_a_queue_hides_a_message_for_six_of_its_functions_timeouts():
     resources = {name: each.get("Properties") for name, each in expanded()["Resources"].items()}
-    for mapping in (resources["ReporterReports"], resources["RecoverChecks"]):
+    for mapping in (resources["ReporterReports"], resources["RecoverChecks"], resources["MessengersPulls"]):
         queue = resources[mapping["EventSourceArn"]["Fn::GetAtt"][0]]
         timeout = resources[mapping["FunctionName"]["Ref"]]["Timeout"]
         assert queue["VisibilityTimeout"] >= 6 * timeout + mapping.get("MaximumBatchingWindowInSeconds", 0)

@@ -17,6 +17,7 @@ from segue_cli.stack import Stack
 # The sample events carry this key, and a token made with it.
 API_KEY = "sample-key"
 # You invoke the reply function yourself, so an execution has nothing to do.
+SAMPLE_CHANNELS = json.dumps({"whatsapp": {"token": "sample", "app_secret": "sample", "verify_token": "sample"}})
 EMPTY_MACHINE = {"StartAt": "Done", "States": {"Done": {"Type": "Succeed"}}}
 TRUST_STATEMENT = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "states.amazonaws.com"}}
 
@@ -52,11 +53,11 @@ def _prepare(stack: Stack, project: Path) -> None:
         properties = resources[resource]["Properties"]
         schema = {name: value for name, value in properties.items() if not name.endswith("Specification")}
         dynamodb.create_table(TableName=names[variable], **schema)
-    for variable in ("REPORT_QUEUE", "REPORT_DEAD_LETTER_QUEUE", "CHECK_QUEUE"):
+    for variable in ("REPORT_QUEUE", "REPORT_DEAD_LETTER_QUEUE", "CHECK_QUEUE", "PULL_QUEUE"):
         name = names[variable].rpartition("/")[2]
         sqs.create_queue(QueueName=name, Attributes={"FifoQueue": "true"} if name.endswith(".fifo") else {})
-    for variable, value in (("API_KEY_SECRET", API_KEY), ("SIGNING_SECRET", "c2FtcGxl"), ("INTEGRATIONS_SECRET", "{}")):
-        secrets.create_secret(Name=names[variable], SecretString=value)
+    for name, value in {"API_KEY": API_KEY, "SIGNING": "c2FtcGxl", "INTEGRATIONS": "{}", "CHANNELS": SAMPLE_CHANNELS}.items():
+        secrets.create_secret(Name=names[f"{name}_SECRET"], SecretString=value)
     trust = json.dumps({"Version": "2012-10-17", "Statement": [TRUST_STATEMENT]})
     role = stack.client("iam").create_role(RoleName="sample", AssumeRolePolicyDocument=trust)["Role"]
     stack.client("stepfunctions").create_state_machine(

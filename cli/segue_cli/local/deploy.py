@@ -153,6 +153,7 @@ def _store_secrets(stack: Stack, secrets: LocalSecrets) -> None:
         "ApiKeySecret": secrets.api_key,
         "SigningSecret": secrets.signing_secret,
         "IntegrationsSecret": secrets.model_dump_json(include={"headers", "actions"}),
+        "ChannelsSecret": json.dumps(secrets.channels),
     }
-    for name, value in values.items():
-        stack.client("secretsmanager").put_secret_value(SecretId=stack.resources[name], SecretString=value)
+    for name in values.keys() & stack.resources.keys():
+        stack.client("secretsmanager").put_secret_value(SecretId=stack.resources[name], SecretString=values[name])

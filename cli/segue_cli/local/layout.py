@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from segue.aws.secrets import Integrations
-from segue.contracts.base import Model
+from segue.contracts.base import Json, Model
 
 STACK_NAME = "segue"
 DEFAULT_DATA = Path(".segue")
@@ -37,9 +37,10 @@ _BASE64_SECRET = r"(whsec_)?([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]
 
 
 class LocalSecrets(Integrations):
-    """A --secrets file: the values of the stack's three secrets. Keys that it leaves out are generated."""
+    """A --secrets file: the values of the stack's secrets. Keys that it leaves out are generated."""
 
     api_key: str | None = Field(default=None, pattern=r"^[!-~]+( [!-~]+)?$")
+    channels: dict[str, Json] = Field(default_factory=dict)
     signing_secret: str | None = Field(default=None, pattern=f"^{_BASE64_SECRET}( {_BASE64_SECRET})?$")
 
 

@@ -9,6 +9,7 @@ from functools import cache, partial
 
 from segue.aws import environment
 from segue.aws.clients import client
+from segue.aws.cursors import DynamoCursors
 from segue.aws.dynamo_log import DynamoLog
 from segue.aws.executions import StepFunctions
 from segue.aws.handover_list import DynamoHandoverList
@@ -19,10 +20,11 @@ from segue.channels.registry import channel_registry
 from segue.channels.webhook import Post
 from segue.contracts.agent import Agent
 from segue.contracts.base import Json
-from segue.contracts.channel import SEND_SECONDS
+from segue.contracts.channel import SEND_SECONDS, Channels
 from segue.contracts.chat_model import ChatModel
 from segue.contracts.clock import SystemClock, random_id
 from segue.contracts.settings import Settings, find_bot_package, load_trigger_names
+from segue.conversation import messengers
 from segue.conversation.jobs import Service
 from segue.conversation.listeners import commit_listeners
 from segue.conversation.ports import Monitor, Ports
@@ -43,7 +45,7 @@ def ports(env: environment.Environment, settings: Settings, monitor: Monitor) ->
         log=DynamoLog(client("dynamodb"), env.log_table),
         clock=clock,
         new_id=random_id,
-        channels=channel_registry(settings, _post_to_channel(env)),
+        channels=_channels(env, settings),
         listeners=commit_listeners(clock, monitor, sockets(env)) if isinstance(env, environment.Pushing) else [],
         monitor=monitor,
         asks_for_person=_asks_for_person,
@@ -59,7 +61,11 @@ def handover_list(env: environment.Environment) -> DynamoHandoverList:
     return DynamoHandoverList(client("dynamodb"), env.directory_table)
 
 
-def executions(env: environment.Ingest | environment.Recover) -> StepFunctions:
+def cursors(env: environment.Messengers) -> DynamoCursors:
+    return DynamoCursors(client("dynamodb"), env.directory_table)
+
+
+def executions(env: environment.Ingest | environment.Recover | environment.Messengers) -> StepFunctions:
     return StepFunctions(client("stepfunctions"), env.state_machine)
 
 
@@ -67,7 +73,7 @@ def queue(url: str) -> Queue:
     return Queue(client("sqs"), url)
 
 
-def tokens(env: environment.Ingest | environment.Api | environment.Socket) -> Tokens:
+def tokens(env: environment.Ingest | environment.Api | environment.Socket | environment.Messengers) -> Tokens:
     client("secretsmanager")
     return Tokens(partial(_secret_store().values, env.api_key_secret), SystemClock())
 
@@ -86,8 +92,9 @@ def agent(env: environment.Reply, settings: Settings, monitor: Monitor) -> Agent
         logging.getLogger("segue").error("bot.yml has `fallback: agent`, but the stack has no AgentUrl")
     from segue.bot.package import load_agent  # No other function pays for loading the bot.
 
+    download = partial(messengers.download, _channels(env, settings))
     secrets, model = _call_secrets(env), chat_model(env, settings, monitor)
-    return load_agent(find_bot_package(), settings, lambda: secrets.integrations().actions, model, http_agent)
+    return load_agent(find_bot_package(), settings, lambda: secrets.integrations().actions, model, http_agent, download)
 
 
 def chat_model(env: environment.Reply, settings: Settings, monitor: Monitor) -> ChatModel | None:
@@ -116,6 +123,11 @@ def thinking_ms(env: environment.Recover, settings: Settings) -> int:
     if env.agent_url and not settings.fallback:
         return calls_ms
     return FLOW_THINKING_MS + (calls_ms if env.agent_url or settings.language_model else 0)
+
+
+def _channels(env: environment.Environment, settings: Settings) -> Channels:
+    arn = env.channels_secret if isinstance(env, environment.Pushing) else None
+    return channel_registry(settings, _post_to_channel(env), lambda: _secret_store().read(arn) if arn else "{}")
 
 
 def _asks_for_person(text: str) -> bool:

@@ -36,6 +36,8 @@ class Pushing(Environment):
     """A function that commits events, and so pushes them to WebSockets."""
 
     connections_url: Url
+    # Without it, no messenger is set up.
+    channels_secret: Name | None = None
 
 
 class Calling(Environment):
@@ -68,6 +70,12 @@ class Api(Pushing, Calling):
     api_key_secret: Name
     channel_url: OptionalUrl = None
     websocket_url: Url
+
+
+class Messengers(Pushing):
+    api_key_secret: Name
+    pull_queue: Name
+    state_machine: Name
 
 
 class Socket(Environment):

@@ -13,7 +13,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import ClientError
 
 from segue.contracts.base import Json
-from segue.contracts.errors import CallFailed
+from segue.contracts.errors import CallFailed, Refusal
 from segue.contracts.events import BotMessage, DeliveryFailed, Interrupted
 from segue.conversation.stored_format import Commit
 
@@ -83,6 +83,8 @@ class CloudWatchMonitor:
         fields: dict[str, object] = {"error": type(error).__name__}
         if isinstance(error, CallFailed):
             fields["reason"] = error.reason
+        elif isinstance(error, Refusal):
+            fields["reason"] = str(error)
         else:
             frames = traceback.extract_tb(error.__traceback__)
             fields["stack"] = [f"{PurePath(frame.filename).name}:{frame.lineno}" for frame in frames]

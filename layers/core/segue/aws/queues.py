@@ -1,4 +1,4 @@
-"""The report and check queues on SQS."""
+"""The report, check and pull queues on SQS."""
 
 import json
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from segue.contracts.base import Model, digest
 from segue.contracts.clock import random_id
-from segue.conversation.jobs import Check, Report
+from segue.conversation.jobs import Check, PullJob, Report
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
@@ -35,6 +35,10 @@ class Queue:
     def send_checks(self, checks: list[Check]) -> None:
         """The queue's own delay applies, except to a sweep."""
         self._send([_entry(check, DelaySeconds=0) if check.sweep else _entry(check) for check in checks])
+
+    def send_pulls(self, jobs: list[PullJob]) -> None:
+        """Each account has its own FIFO group, so that it has one puller at a time."""
+        self._send([_entry(each, MessageGroupId=digest(each.channel, each.account), MessageDeduplicationId=random_id()) for each in jobs])
 
     def return_in(self, seconds: int, receipt: str) -> None:
         self.sqs.change_message_visibility(QueueUrl=self.url, ReceiptHandle=receipt, VisibilityTimeout=seconds)

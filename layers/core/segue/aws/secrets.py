@@ -1,4 +1,4 @@
-"""The stack's three secrets in Secrets Manager."""
+"""The stack's secrets in Secrets Manager."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

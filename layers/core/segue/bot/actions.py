@@ -21,13 +21,18 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from segue.contracts.actions import Call
 from segue.contracts.agent import ACTION_SECONDS, ActionCall, ActionResult
-from segue.contracts.base import bounded
+from segue.contracts.base import Json, bounded
+from segue.contracts.messenger import Download
 from segue.contracts.clock import in_background, within
 from segue.contracts.events import ActionStatus
 
 logger = logging.getLogger("segue")
 
 Secrets = Callable[[], Mapping[str, str]]
+# Takes the sender's id, an attachment and the most bytes to fetch.
+Downloader = Callable[[str, Json, int], Download]
+
+MAX_DOWNLOAD_BYTES = 20 * 2**20
 
 # A call that timed out or lost its connection may still have been carried out. Most libraries raise their own error
 # for that, on top of a built-in one. Those that do not are known by their class's name, so that none is imported.
@@ -42,9 +47,9 @@ class BadResult(Exception):
 
 
 class PythonActions:
-    def __init__(self, folder: Path, secrets: Secrets) -> None:
+    def __init__(self, folder: Path, secrets: Secrets, download: Downloader | None = None) -> None:
         self._folder = folder.resolve()
-        self._secrets = secrets
+        self._secrets, self._download = secrets, download
         self._module: ModuleType | None = None
         self._importing = threading.Lock()
 
@@ -61,6 +66,8 @@ class PythonActions:
         own = call.model_copy(deep=True)
         given = Call(own.slots, own.args, own.focused_object, sender_id, idempotency_key, self._secrets)
         given.customer, given.message, given.attachments = own.customer, own.message, own.attachments
+        if download := self._download:
+            given._download = lambda attachment: download(sender_id, attachment, MAX_DOWNLOAD_BYTES).content
         running = in_background(lambda: self._attempt(call.name, given))
         try:
             return running.result(seconds)

@@ -68,7 +68,7 @@ class HandOver:
 
 @dataclass(frozen=True)
 class Courtesy:
-    kind: Literal["greeting", "thanks", "acknowledgement", "wait", "goodbye"]
+    kind: Literal["greeting", "thanks", "acknowledgement", "wait", "goodbye", "old_button"]
 
 
 @dataclass(frozen=True)

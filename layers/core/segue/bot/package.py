@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from segue.bot.actions import PythonActions, Secrets
+from segue.bot.actions import Downloader, PythonActions, Secrets
 from segue.bot.agent import Actions, FlowAgent
 from segue.bot.flows.fallback import Fallback
 from segue.bot.flows.situation import Understand
@@ -29,7 +29,7 @@ OWN_FILES = "files"
 
 
 def load_agent(
-    package: Path, settings: Settings, secrets: Secrets, model: ChatModel | None, http_agent: Agent | None
+    package: Path, settings: Settings, secrets: Secrets, model: ChatModel | None, http_agent: Agent | None, download: Downloader | None = None
 ) -> FlowAgent:
     config = FlowConfig.model_validate_json((package / FLOWS).read_bytes())
     encoder = None
@@ -39,7 +39,7 @@ def load_agent(
         encoder = Encoder(find_in_layers((package / ENCODER_PATH).read_text(encoding="utf-8"), "the reply layer"))
     matcher = Matcher.loads((package / MATCHER).read_bytes(), encoder)
     help_centre = HelpCentre.loads((package / HELP_CENTRE).read_bytes(), encoder)
-    actions, prompt = PythonActions(package / OWN_FILES, secrets), (package / PROMPT).read_text(encoding="utf-8")
+    actions, prompt = PythonActions(package / OWN_FILES, secrets, download), (package / PROMPT).read_text(encoding="utf-8")
     return assemble_agent(settings, config, matcher, help_centre, actions, model, prompt=prompt, http_agent=http_agent)
 
 

@@ -70,11 +70,25 @@ class Call:
     customer: dict[str, Any] = field(default_factory=dict)
     message: str = ""
     attachments: list[dict[str, Any]] = field(default_factory=list)
+    _download: Callable[[dict[str, Any]], bytes] | None = field(default=None, repr=False)
 
     @property
     def secrets(self) -> Mapping[str, str]:
         """The `actions` of the stack's integrations secret. In `segue chat` and `segue test`, the environment."""
         return self._read_secrets()
+
+    def download(self, attachment: dict[str, Any]) -> bytes:
+        """Fetches a file that the customer sent through Telegram, WhatsApp or WeChat.
+
+        Args:
+            attachment: One of `attachments` that has a `media_id`. Its file may have at most 20 MB.
+
+        Raises:
+            Exception: If it is no such file, or the messenger does not give it. `segue chat` has no messenger.
+        """
+        if self._download is None:
+            raise LookupError("no messenger is set up here")
+        return self._download(attachment)
 
     def say(self, text: str) -> None:
         """Adds a segment to the reply, if the action succeeds.

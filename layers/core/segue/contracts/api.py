@@ -122,6 +122,11 @@ class EventsQuery(Sender):
     limit: Limit = 100
 
 
+class MediaQuery(Sender):
+    message_id: Id
+    index: int = Field(default=0, ge=0)
+
+
 class PageQuery(Model):
     after: Id | None = None
     limit: Limit = 100

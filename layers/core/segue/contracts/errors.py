@@ -32,6 +32,10 @@ class Conflict(Refusal):
     code = "conflict"
 
 
+class WindowClosed(Conflict):
+    code = "window_closed"
+
+
 class TooLarge(Refusal):
     status = 413
     code = "too_large"
@@ -59,6 +63,13 @@ class Undelivered(Refusal):
 class Busy(Refusal):
     status = 503
     code = "busy"
+
+
+class NotSetUp(Refusal):
+    """The stack's own settings are wrong. The caller can try again once the owner has corrected them."""
+
+    status = 500
+    code = "not_set_up"
 
 
 class CallFailed(Exception):

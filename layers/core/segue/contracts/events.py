@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from segue.contracts.base import Id, Json, Stored
+from segue.contracts.base import SPARSE, Id, Json, Stored
 
 ActionStatus = Literal["succeeded", "failed", "unknown"]
 
@@ -27,6 +27,10 @@ class UserMessage(Stored):
     object: FocusedObject | None = None
     attachments: list[Json] | None = None
     metadata: Json | None = None
+    # True for a tap on a button that no longer answers anything.
+    old_button: bool | None = None
+    # Set if the message was so old when it came that it was left to people: when the customer sent it.
+    sent_at: int | None = None
 
     @property
     def wording(self) -> str:
@@ -67,6 +71,8 @@ class DeliveryFailed(Stored):
     reason: str
     # "unknown" if the message may have reached the customer. Version 0.1.0 did not record this.
     delivery: Literal["failed", "unknown"] | None = None
+    # True if the channel had accepted the message, so that it is in the history all the same.
+    late: Annotated[bool, SPARSE] = False
     dropped: list[str]
 
 

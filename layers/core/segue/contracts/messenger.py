@@ -84,6 +84,7 @@ class Download(NamedTuple):
     content: bytes
 
 
+@runtime_checkable
 class Messenger(Channel, Protocol):
     def receive(self, call: WebhookCall) -> Received:
         """Verifies the call before it parses it, and calls nothing. Raises Unauthorized."""

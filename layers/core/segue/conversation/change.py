@@ -7,11 +7,12 @@ moment. This is a rule's only I/O, and it is safe to repeat, because commits nev
 import math
 from collections.abc import Callable, Iterator
 
+from segue.contracts.api import Mode
 from segue.contracts.channel import Channel, Channels
 from segue.contracts.dialogue import DialogueState
 from segue.contracts.events import Event
 from segue.contracts.segments import Segment
-from segue.contracts.settings import Settings
+from segue.contracts.settings import ChannelSettings, Settings
 from segue.conversation.stored_format import SEQ_STRIDE, Commit, Control, Item, Plan, Timer
 
 PAGE = 32
@@ -94,6 +95,15 @@ class Change:
     @property
     def channel(self) -> Channel:
         return self.channels(self.control.channel)
+
+    @property
+    def limits(self) -> ChannelSettings:
+        """The channel's limits for the reply that is being planned or sent, within what its window still allows."""
+        control, channel = self.control, self.channel
+        if not (channel.window and channel.window.messages and control.window):
+            return channel.limits
+        left = channel.window.messages - control.window.sent + control.cursor * (control.mode is Mode.BOT_SENDING)
+        return channel.limits.evolve(max_segments=max(1, min(left, channel.limits.max_segments or left)))
 
     @property
     def dialogue(self) -> DialogueState:

@@ -6,12 +6,13 @@ from functools import partial
 from segue.contracts.api import HumanMessageRequest, ModeAnswer, ModeRequest, Receipt
 from segue.contracts.base import digest
 from segue.contracts.errors import Busy, CallFailed, NotFound, Undelivered
-from segue.contracts.events import HumanMessage
+from segue.contracts.events import DeliveryFailed, HumanMessage
+from segue.contracts.channel import reference_of
 from segue.contracts.segments import Segment
 from segue.conversation.change import Change
 from segue.conversation.ports import Ports
 from segue.conversation.reply import try_send
-from segue.conversation.rules import admission, effects, interrupt_manager, progress, sends
+from segue.conversation.rules import admission, effects, interrupt_manager, progress, sends, windows
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.rules.sends import Send
 from segue.conversation.rules.shaping import split_message
@@ -46,7 +47,7 @@ def send_human_message(ports: Ports, request: HumanMessageRequest) -> Receipt:
     channel, texts = ports.channels(channel_name), [request.text]
     if not request.already_delivered:
         channel.require_ready()
-        texts = split_message(request.text, channel.limits.max_bytes)
+        texts = split_message(request.text, channel.limits.max_bytes, channel.limits.encoding)
     needs_send = not (request.already_delivered or channel.clients_read_log)
     message_id, receipts = request.message_id or f"msg_{ports.new_id()}", []
     # A repeat may be split differently, for another channel. So only the last part gets the whole message's key.
@@ -54,7 +55,7 @@ def send_human_message(ports: Ports, request: HumanMessageRequest) -> Receipt:
     for number, text in enumerate(texts, 1):
         message = HumanMessage(content=text, message_id=message_id, operator=request.operator)
         key = whole if number == len(texts) else digest(whole, number, text)
-        receipts.append(_Part(writer, message, key, whole, channel_name, needs_send, control.floor, deadline).deliver())
+        receipts.append(_Part(writer, message, key, whole, channel_name, needs_send, control.floor, deadline, len(texts) - number + 1).deliver())
     return receipts[-1]
 
 
@@ -72,6 +73,8 @@ class _Part:
     # The floor when the request began. If an erasure raises it, the rest of the message is not sent.
     floor: int
     deadline: int
+    # This part and those after it. The channel's window must have room for them all.
+    parts_left: int
     tries: Tries | None = None
     # The position at which this message chose the conversation's channel, if it did.
     chose_position: int | None = None
@@ -98,6 +101,9 @@ class _Part:
         admission.require_own_channel(change, self.channel_name)
         if receipt := self._earlier_receipt(change):
             return receipt
+        channel = change.channels(self.channel_name)
+        if self.needs_send:
+            windows.require_open(change, channel, self.parts_left)
         interrupt_manager.take_over(change, "human_message")
         modes.renew_session(change)
         if not self.needs_send:
@@ -107,8 +113,10 @@ class _Part:
             return None
         self._choose_channel(change)
         delivery_id = f"hum_{digest(self.writer.sender_id, self.floor, self.key)}"
+        if not channel.drops_repeats and self._ended_in_doubt(change, delivery_id):
+            raise Undelivered("it may have arrived, and this channel would show a repeat; to risk that, use a new message_id", unknown=True)
         segment = Segment(text=self.message.content, segment_id=self.message.message_id)
-        return sends.claim(change, "human", self.writer.ports.channels(self.channel_name), delivery_id, segment)
+        return sends.claim(change, "human", channel, delivery_id, segment)
 
     def _send(self, send: Send) -> Receipt | None:
         """Returns None when it is time for another try."""
@@ -116,7 +124,7 @@ class _Part:
         failure, retry_at = try_send(self.writer.ports, send), None
         if failure:
             self.tries = sends.count_failure(self.tries, failure, clock.now())
-            retry_at = sends.next_try_at(self.tries, failure, clock.now())
+            retry_at = sends.next_try_at(self.tries, failure, clock.now(), send.channel)
         again = retry_at is not None and retry_at < self.deadline - effects.POLL_MS
         result = self.writer.decide(partial(self._settle, send, failure, again))
         if isinstance(result, Undelivered):
@@ -146,6 +154,15 @@ class _Part:
         problem = "it is unknown whether the channel took" if unknown else "the channel did not take"
         return Undelivered(f"{problem} the message: {failure.reason}", unknown=unknown)
 
+    def _ended_in_doubt(self, change: Change, delivery_id: str) -> bool:
+        """True if an earlier request sent this part, and it is unknown whether it arrived."""
+        claim = self.writer.find_message(change, reference_of(self.writer.sender_id, delivery_id))
+        if not (claim and (effect := claim.control.effect)):
+            return False
+        later = (commit for _, commit in change.conversation.forwards(effect.claim_position, change.position))
+        settled = next((commit for commit in later if commit.control.effect != effect), change.commit)
+        return any(isinstance(event, DeliveryFailed) and event.delivery == "unknown" for event in settled.events)
+
     def _earlier_receipt(self, change: Change) -> Receipt | None:
         for key in dict.fromkeys((self.last_key, self.key)):
             if original := self.writer.find_message(change, key):
@@ -169,5 +186,7 @@ class _Part:
         control = change.control
         change.message_key, control.active_at = self.key, change.now
         self._choose_channel(change)
+        if self.needs_send:
+            windows.note_sent(change)
         modes.note_person_message(change, self.message.operator)
         return Receipt(message_id=self.message.message_id, seq=change.emit(self.message), duplicate=False)

@@ -10,14 +10,15 @@ from segue.contracts.errors import NotFound, Refusal
 from segue.contracts.events import UserMessage
 from segue.conversation.change import Change
 from segue.conversation.ports import Executions, Ports
-from segue.conversation.rules import admission, customer, interrupt_manager, triggers
+from segue.conversation.rules import admission, customer, interrupt_manager, late_news, triggers, windows
 from segue.conversation.stored_format import Commit
 from segue.conversation.writer import ConversationWriter
 
 
 def accept_message(
-    ports: Ports, executions: Executions, request: MessageRequest, *, by_customer_token: bool = False
+    ports: Ports, executions: Executions, request: MessageRequest, *, by_customer_token: bool = False, sent_at: int | None = None, tapped: str | None = None
 ) -> Accepted:
+    """`sent_at` and `tapped` are those of a messenger's `IncomingMessage`."""
     message = UserMessage(
         content=request.text or "",
         message_id=request.message_id or f"msg_{ports.new_id()}",
@@ -38,7 +39,7 @@ def accept_message(
             return original, change
         admission.count_message(change, message, by_customer_token=by_customer_token)
         change.message_key = key
-        interrupt_manager.accept(change, message, request.customer)
+        _store(change, message, request.customer, min(sent_at or change.now, change.now), tapped)
         return change.commit, change
 
     commit, change = writer.decide(accept)
@@ -53,6 +54,19 @@ def accept_message(
         generation=stored.generation,
         duplicate=duplicate,
     )
+
+
+def _store(change: Change, message: UserMessage, known_customer: Json | None, sent_at: int, tapped: str | None) -> None:
+    if late_news.is_old(change, sent_at):
+        late_news.leave_to_people(change, message, sent_at)
+        return
+    late_news.note_delay(change, sent_at)
+    interrupt_manager.accept(change, message, known_customer, tapped)
+    windows.note_customer_message(change, sent_at)
+
+
+def _is_old(commit: Commit) -> bool:
+    return any(isinstance(event, UserMessage) and event.sent_at for event in commit.events)
 
 
 def accept_trigger(

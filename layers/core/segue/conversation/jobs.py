@@ -29,6 +29,15 @@ class Check(Stored):
     timer: tuple[str, int] | None = None
 
 
+class PullJob(Stored):
+    """Fetch an account's news from its messenger."""
+
+    channel: str
+    account: str
+    token: str
+    api_url: str
+
+
 def timer_checks(sender_id: str, control: Control, started_at: Container[int]) -> list[Check]:
     """A check for each running timer that was started at one of these positions."""
     return [

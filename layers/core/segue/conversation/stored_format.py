@@ -112,6 +112,13 @@ class Notice(Stored, frozen=True):
     confirms: str | None = None
 
 
+class Window(Stored, frozen=True):
+    """When the customer last wrote, and how many messages they have been sent since. Only some channels count this."""
+
+    since: int
+    sent: int = 0
+
+
 class Timer(Stored, frozen=True):
     # The position of the commit that started it.
     position: int
@@ -160,6 +167,12 @@ class Control(Stored):
     question_is_last: Annotated[bool, SPARSE] = False
     maybe_delivered: MaybeDelivered | None = None
     late_results: Annotated[dict[str, ActionStatus], SPARSE] = Field(default_factory=dict)
+    # Outcomes that a messenger accepted, and later failed to deliver. They are owed again.
+    lost_outcomes: Annotated[list[Segment], SPARSE] = Field(default_factory=list)
+    window: Window | None = None
+    # `rules.buttons` explains these two.
+    buttons: str | None = None
+    numbered_options: list[str] | None = None
     # How many replies in a row were the fallback text.
     fallbacks: Annotated[int, SPARSE] = 0
     # `rules.customer` explains these two.

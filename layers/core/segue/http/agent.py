@@ -135,5 +135,6 @@ def _request(request: AgentRequest) -> Json:
         "attachments": [attachment for message in request.messages for attachment in message.attachments or []],
         "metadata": metadata[-1] if metadata else {},
         "customer": request.dialogue.customer,
+        **({"old_button": True} if request.messages and request.messages[-1].old_button else {}),
         **({"trigger": trigger.model_dump(include={"name", "slots"})} if trigger else {}),
     }

@@ -1,6 +1,6 @@
 """Serves the HTTP API: identifies the caller, validates the request, runs its route, and formats any error."""
 
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,14 +12,15 @@ from pydantic_core import to_json
 
 from segue.contracts.api import Caller, Role
 from segue.contracts.base import Json, Model, explain
-from segue.contracts.errors import Forbidden, NotFound, RateLimited, Refusal, TooLarge
+from segue.contracts.errors import Forbidden, NotFound, NotSetUp, RateLimited, Refusal, TooLarge
+from segue.contracts.messenger import Download, WebhookCall
 from segue.http.tokens import Tokens
 
 MAX_BODY_BYTES = 256 * 1024
 HEADERS = {"content-type": "application/json; charset=utf-8", "cache-control": "no-store"}
 
 R = TypeVar("R", bound=Model)
-Run = Callable[[Caller, R], Model | None]
+Run = Callable[[Caller, R], Model | Download | None]
 
 
 @dataclass
@@ -60,20 +61,9 @@ class Api:
 
     def handle(self, event: Json) -> Json:
         key = f"{event['requestContext']['http']['method']} {event['rawPath']}"
-        headers = HEADERS
-        try:
-            status, body = self._answer(key, event)
-        except Refusal as refusal:
-            status, body = refusal.status, _error(refusal.code, str(refusal), **refusal.details)
-            if isinstance(refusal, RateLimited):
-                headers = HEADERS | {"retry-after": str(refusal.seconds)}
-        except Exception as error:
-            self._monitor.failed("request", error)
-            status, body = 500, _error("internal_error", "the request failed on our side; it is safe to send it again")
-        self._monitor.ended("request", route=key if key in self.routes else None, status=status)
-        return {"statusCode": status, "headers": headers, "body": body}
+        return respond(self._monitor, key if key in self.routes else None, lambda: self._answer(key, event))
 
-    def _answer(self, key: str, event: Json) -> tuple[int, str]:
+    def _answer(self, key: str, event: Json) -> Json:
         if not (route := self.routes.get(key)):
             raise NotFound("there is no such call; check the method and the path")
         scheme, _, credential = event["headers"].get("authorization", "").partition(" ")
@@ -81,7 +71,50 @@ class Api:
         if caller.role not in ("key", *route.tokens):
             raise Forbidden(f"Authorization: this call is closed to {caller.role} tokens")
         answer = route.run(caller, _parse(event, route.request))
-        return route.status, answer.model_dump_json() if answer else ""
+        if isinstance(answer, Download):
+            return _file(answer)
+        return {"statusCode": route.status, "headers": HEADERS, "body": answer.model_dump_json() if answer else ""}
+
+
+def respond(monitor: RequestLog, route: str | None, answer: Callable[[], Json]) -> Json:
+    """Gives Lambda's answer to API Gateway, with any error as JSON. `route` is what the log calls it."""
+    try:
+        response = answer()
+    except Refusal as refusal:
+        wait = {"retry-after": str(refusal.seconds)} if isinstance(refusal, RateLimited) else {}
+        body = _error(refusal.code, str(refusal), **refusal.details)
+        response = {"statusCode": refusal.status, "headers": HEADERS | wait, "body": body}
+        if isinstance(refusal, NotSetUp):
+            monitor.failed("request", refusal)
+    except Exception as error:
+        monitor.failed("request", error)
+        body = _error("internal_error", "the request failed on our side; it is safe to send it again")
+        response = {"statusCode": 500, "headers": HEADERS, "body": body}
+    monitor.ended("request", route=route, status=response["statusCode"])
+    return response
+
+
+def _file(file: Download) -> Json:
+    """A customer chose its content, so no browser may run it."""
+    headers = HEADERS | {
+        "content-type": file.content_type if file.content_type.isascii() and file.content_type else "application/octet-stream",
+        "content-disposition": "attachment",
+        "content-security-policy": "sandbox",
+        "x-content-type-options": "nosniff",
+    }
+    return {"statusCode": 200, "headers": headers, "body": b64encode(file.content).decode(), "isBase64Encoded": True}
+
+
+def webhook_call(event: Json) -> WebhookCall:
+    """A provider's request as it came. Lambda takes none of more than 6 MB."""
+    method, query = event["requestContext"]["http"]["method"], _query(event["rawQueryString"])
+    return WebhookCall(method, query, event["headers"], _raw_body(event))
+
+
+def own_url(event: Json) -> str:
+    """The API's address, as the caller used it."""
+    host = event["headers"].get("host", "")
+    return f"{'http' if host.partition(':')[0] in ('127.0.0.1', 'localhost') else 'https'}://{host}"
 
 
 def _parse(event: Json, request: type[R]) -> R:
@@ -93,9 +126,13 @@ def _parse(event: Json, request: type[R]) -> R:
         raise Refusal(explain(error, whole="body")) from None
 
 
-def _body(event: Json) -> bytes:
+def _raw_body(event: Json) -> bytes:
     text = event.get("body") or ""
-    body = b64decode(text) if event.get("isBase64Encoded") else text.encode()
+    return b64decode(text) if event.get("isBase64Encoded") else text.encode()
+
+
+def _body(event: Json) -> bytes:
+    body = _raw_body(event)
     if len(body) > MAX_BODY_BYTES:
         raise TooLarge(f"body: must be at most 256 KB ({MAX_BODY_BYTES} bytes)")
     return body.removeprefix(BOM_UTF8)

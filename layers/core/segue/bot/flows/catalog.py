@@ -27,7 +27,7 @@ SYSTEM_FLOWS: dict[str, tuple[str, ...]] = {
 }
 # Each built-in phrase is a system flow of one step, so a bot replaces it in the same way.
 _PHRASES = {
-    ("busy",): "greeting thanks acknowledgement wait goodbye attachment",
+    ("busy",): "greeting thanks acknowledgement wait goodbye attachment old_button",
     ("title",): "card",
     ("names",): "clarify offer_articles",
     ("title", "url"): "article_link",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from segue.bot.commands import GO_AHEAD, Command, Situation
+from segue.bot.commands import GO_AHEAD, Command, Courtesy, HandOver, Situation, StartFlow
 from segue.bot.flows import answers, choices, interpreter
 from segue.bot.flows.catalog import Catalog
 from segue.bot.flows.reply import Reply
@@ -56,9 +56,17 @@ class Reader:
     def commands(self, message: UserMessage, situation: Situation) -> list[Command]:
         if not message.content.strip():
             return []
+        if message.old_button:
+            return self._old_button(message.content, situation)
         history, spent = partial(self._history_before, message), time.monotonic() - self.began
         where = replace(situation, history=history, is_followed=message is not self.burst[-1], seconds_spent=spent)
         return self.understand(message.content, where)
+
+    def _old_button(self, label: str, situation: Situation) -> list[Command]:
+        """It answers no question. But a menu's button, which names a flow or asks for a person, still does that."""
+        first, *_ = self.understand(label, Situation(locale=self.locale, may_request=situation.may_request))
+        names_flow = isinstance(first, StartFlow) and self.catalog[first.flow_id].is_example(label)
+        return [first if names_flow or first == HandOver() else Courtesy("old_button")]
 
     def situation(self, reply: Reply) -> Situation:
         catalog, dialogue, task = self.catalog, reply.dialogue, reply.task

@@ -18,7 +18,8 @@ def unanswered(conversation: Conversation) -> dict[int, UserMessage]:
     """The open turn's messages by position, oldest first."""
     turn = conversation.control.turn
     found = _newest_messages(conversation, turn.unanswered_from) if turn else ()
-    return dict(reversed([(position, message) for position, message in found if isinstance(message, UserMessage)]))
+    fresh = [(position, each) for position, each in found if isinstance(each, UserMessage) and not each.sent_at]
+    return dict(reversed(fresh))
 
 
 def history(conversation: Conversation, limit: int) -> list[dict[str, str]]:

@@ -5,14 +5,17 @@ from segue.contracts.base import Json
 from segue.contracts.events import ConversationErased, Interrupted, ModeChanged, UserMessage
 from segue.contracts.settings import MAX_MERGE_MS
 from segue.conversation.change import Change
-from segue.conversation.rules import customer, delivered_history_store, phrases, triggers
+from segue.conversation.rules import buttons, customer, delivered_history_store, phrases, triggers
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.stored_format import Control, OpenTurn
 
 
-def accept(change: Change, message: UserMessage, known_customer: Json | None) -> None:
+def accept(change: Change, message: UserMessage, known_customer: Json | None, tapped: str | None) -> None:
     """Stores a customer's message, stops the reply under way, and opens a turn unless a person has the conversation."""
     control, settings = change.control, change.settings
+    if modes.session_timed_out(change) and not control.unfinished:
+        buttons.forget(change)
+    message = buttons.read(change, message, tapped)
     if modes.waits_for_first_person(change) and phrases.asks_for_the_bot(message.content):
         modes.take_back(change, "back_to_bot")
     modes.take_back_if_idle(change)

@@ -7,7 +7,7 @@ It waits for the reply under way. A newer message does not stop it, but a handov
 from segue.contracts.errors import CallFailed
 from segue.contracts.segments import Segment
 from segue.conversation.change import Change
-from segue.conversation.rules import effects, sends, unseen
+from segue.conversation.rules import effects, sends, unseen, windows
 from segue.conversation.rules.phrases import Phrase, wording
 from segue.conversation.rules.sends import Send
 from segue.conversation.rules.shaping import shape
@@ -17,8 +17,10 @@ from segue.conversation.stored_format import Effect, Notice
 def give(change: Change, phrase: Phrase, *options: Phrase, confirms: str | None = None) -> None:
     """Queues a notice, in place of any that is not sent yet."""
     control, position = change.control, change.position
+    if not windows.has_one_to_spare(change):
+        return
     segment = Segment(text=wording(change, phrase), options=[wording(change, option) for option in options] or None)
-    segments = shape([segment], [], change.channel.limits, f"notice_{position}")
+    segments = shape([segment], [], change.limits, f"notice_{position}")
     control.notice = Notice(
         segments=segments, notice_id=f"not_{change.writer}", position=position, due_at=change.now, confirms=confirms
     )
@@ -48,7 +50,7 @@ def settle(change: Change, effect: Effect, failure: CallFailed | None) -> None:
         _confirm(change, notice)
         return
     tries = sends.count_failure(notice.tries, failure, change.now)
-    if control.notice == notice and (due_at := sends.next_try_at(tries, failure, change.now)):
+    if control.notice == notice and (due_at := sends.next_try_at(tries, failure, change.now, change.channel)):
         control.notice = notice.evolve(tries=tries, due_at=due_at)
     else:
         abandon(change, notice.evolve(tries=tries), failure.reason)

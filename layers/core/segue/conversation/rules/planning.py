@@ -154,7 +154,7 @@ def _attempt(change: Change, call: ActionCall, key: str) -> Act:
 
 def _shaped(change: Change, segments: list[Segment]) -> list[Segment]:
     prefix = f"seg_{change.control.reply_name}"
-    return shape(unseen.with_owed(change, segments), just_delivered(change), change.channel.limits, prefix)
+    return shape(unseen.with_owed(change, segments), just_delivered(change), change.limits, prefix)
 
 
 def _check_size(draft: Draft, segments: list[Segment], call: ActionCall | None = None) -> None:

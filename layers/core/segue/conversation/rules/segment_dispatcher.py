@@ -2,6 +2,7 @@
 
 from segue.contracts.api import Mode
 from segue.contracts.errors import CallFailed
+from segue.contracts.segments import of_kind
 from segue.conversation.change import Change
 from segue.conversation.rules import effects, sends, unseen
 from segue.conversation.rules import session_mode_manager as modes
@@ -36,18 +37,31 @@ def settle(change: Change, effect: Effect, failure: CallFailed | None) -> None:
         was_cut = control.mode is Mode.INTERRUPTED and change.conversation.at(effect.claim_position).control.stream
         _confirm(change, keep_plan=bool(control.stream or was_cut))
         return
+    if failure.may_have_arrived and not change.channel.drops_repeats:
+        _pass_over(change, failure.reason)
+        return
     control.tries = sends.count_failure(control.tries, failure, change.now)
     if failure.may_have_arrived:
         unseen.note_maybe_delivered(change, change.undelivered[0], effect.key)
     if control.mode is not Mode.BOT_SENDING:
         # The interruption has already dropped the rest.
         sends.record_failure(change, effect.subject, failure.reason, unknown=bool(control.tries.unknown))
-    elif due_at := sends.next_try_at(control.tries, failure, change.now):
+    elif due_at := sends.next_try_at(control.tries, failure, change.now, change.channel):
         control.due_at = due_at
     elif not failure.busy and unseen.count_refusal(change):
         _go_on_without_outcomes(change, failure.reason)
     else:
         abandon(change, failure.reason)
+
+
+def _pass_over(change: Change, reason: str) -> None:
+    """The segment may have arrived, and the channel would show it twice. So no later reply may say it again either."""
+    segment = change.undelivered[0]
+    sends.record_failure(change, segment.segment_id, reason, unknown=True)
+    if of_kind("outcome", [segment]) or (of_kind("question", [segment]) and change.dialogue.question_owed):
+        modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED)
+    unseen.note_notice(change)
+    _move_on(change, keep_plan=bool(change.control.stream))
 
 
 def abandon(change: Change, reason: str) -> None:
@@ -61,7 +75,7 @@ def _go_on_without_outcomes(change: Change, reason: str) -> None:
     """The outcome's own text may be what the channel refuses. It must not block every later reply."""
     control, plan = change.control, change.plan
     assert plan
-    rest = shape(unseen.without_outcomes(change), [], change.channel.limits, prefix="")
+    rest = shape(unseen.without_outcomes(change), [], change.limits, prefix="")
     kept = {segment.segment_id for segment in rest}
     failed, *later = (segment.segment_id for segment in change.undelivered)
     _record_failure(change, reason, [failed, *(each for each in later if each not in kept)])

@@ -6,6 +6,7 @@ A send fails in one of three ways:
               It is tried again with growing pauses, or as `Retry-After` says, for up to two minutes.
     unknown   It may have arrived: a time-out, a broken connection, or any other 5xx.
               It is repeated once, under the same delivery id, so that the channel can drop the repeat.
+              On a channel that cannot do that, it is never repeated.
     refused   Any other answer. It is not tried again.
 """
 
@@ -17,7 +18,7 @@ from segue.contracts.errors import CallFailed
 from segue.contracts.events import BotMessage, DeliveryFailed
 from segue.contracts.segments import Segment
 from segue.conversation.change import Change
-from segue.conversation.rules import effects
+from segue.conversation.rules import buttons, effects, windows
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.stored_format import Effect, Tries
 
@@ -46,6 +47,10 @@ def claim(
         role="human" if kind == "human" else "assistant",
         segment=segment,
     )
+    if channel.window or not channel.drops_repeats:
+        # By this a messenger's later report finds the claim, and so does a person's repeated request.
+        change.message_key = message.reference
+        buttons.note_claimed(change, message)
     return Send(effects.claim(change, kind, delivery_id, segment.segment_id), channel, message)
 
 
@@ -58,13 +63,14 @@ def may_have_arrived(tries: Tries | None) -> bool:
     return bool(tries and tries.unknown)
 
 
-def next_try_at(tries: Tries, failure: CallFailed, now: int) -> int | None:
+def next_try_at(tries: Tries, failure: CallFailed, now: int, channel: Channel) -> int | None:
     """When to try again after `failure`, which `tries` already counts. None means give up."""
     if failure.busy:
         pause = max(failure.retry_after_ms, min(FIRST_BUSY_PAUSE_MS << (tries.busy - 1), MAX_BUSY_PAUSE_MS))
         last_chance = tries.since + BUSY_MS
         return min(now + pause, last_chance) if now + failure.retry_after_ms < last_chance else None
-    return now + REPEAT_PAUSE_MS if failure.retryable and tries.unknown < effects.MAX_ATTEMPTS else None
+    may_repeat = failure.retryable and channel.drops_repeats and tries.unknown < effects.MAX_ATTEMPTS
+    return now + REPEAT_PAUSE_MS if may_repeat else None
 
 
 def record_delivery(change: Change, segment: Segment, request_id: str) -> None:
@@ -80,3 +86,5 @@ def record_failure(
     delivery: Literal["unknown", "failed"] = "unknown" if unknown else "failed"
     change.emit(DeliveryFailed(segment_id=segment_id, reason=reason, delivery=delivery, dropped=list(dropped)))
     change.measures["delivery_failure_count"] = 1
+    if unknown:
+        windows.note_sent(change)

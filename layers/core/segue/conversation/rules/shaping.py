@@ -4,6 +4,7 @@ import re
 from itertools import accumulate, pairwise
 
 from segue.contracts.language import count_chinese
+from segue.contracts.plain_text import plain_text
 from segue.contracts.segments import Segment, unmerged
 from segue.contracts.settings import ChannelSettings
 
@@ -46,15 +47,15 @@ def is_blank(segment: Segment) -> bool:
     return not (segment.text.strip() or segment.object or segment.image or segment.options)
 
 
-def split_text(text: str, max_bytes: int | None, breaks: tuple[str, ...] = BREAKS) -> list[str]:
+def split_text(text: str, max_bytes: int | None, encoding: str = "utf-8", breaks: tuple[str, ...] = BREAKS) -> list[str]:
     """Pieces that join up to `text`. None ends inside a character, link, code or number that fits into one piece."""
-    if max_bytes is None or len(text.encode()) <= max_bytes:
+    if max_bytes is None or len(text.encode(encoding)) <= max_bytes:
         return [text]
     import regex  # It is slow to import, and few bots set max_bytes.
 
-    pieces, start, inside = [], 0, _inside_unbreakable(text, max_bytes)
+    pieces, start, inside = [], 0, _inside_unbreakable(text, max_bytes, encoding)
     while start < len(text):
-        size = len(text[start : start + max_bytes].encode()[:max_bytes].decode(errors="ignore"))
+        size = len(text[start : start + max_bytes].encode(encoding)[:max_bytes].decode(encoding, errors="ignore"))
         if start + size < len(text):
             ends = [found.end() for found in regex.finditer(r"\X", text[start : start + size + 1])][:-1]
             ends = [end for end in ends if start + end not in inside] or ends
@@ -65,21 +66,21 @@ def split_text(text: str, max_bytes: int | None, breaks: tuple[str, ...] = BREAK
     return pieces
 
 
-def _inside_unbreakable(text: str, max_bytes: int) -> set[int]:
+def _inside_unbreakable(text: str, max_bytes: int, encoding: str) -> set[int]:
     spans = (found for pattern in UNBREAKABLE for found in re.finditer(pattern, text))
     return {
-        at for found in spans if len(found[0].encode()) <= max_bytes for at in range(found.start() + 1, found.end())
+        at for found in spans if len(found[0].encode(encoding)) <= max_bytes for at in range(found.start() + 1, found.end())
     }
 
 
-def split_message(text: str, max_bytes: int | None) -> list[str]:
+def split_message(text: str, max_bytes: int | None, encoding: str = "utf-8") -> list[str]:
     """Like `split_text`, but without pieces that are only white space. Channels refuse those."""
-    pieces = split_text(text, max_bytes)
+    pieces = split_text(text, max_bytes, encoding)
     return [piece for piece in pieces if piece.strip()] or pieces[:1]
 
 
-def split_segment(segment: Segment, max_bytes: int | None) -> list[Segment]:
-    return _split(segment, split_message(segment.text, max_bytes))
+def split_segment(segment: Segment, max_bytes: int | None, encoding: str) -> list[Segment]:
+    return _split(segment, split_message(segment.text, max_bytes, encoding))
 
 
 def typing_time(text: str) -> int:
@@ -99,15 +100,23 @@ def _unrepeated(segments: list[Segment], earlier: list[Segment]) -> list[Segment
 
 
 def _fit(segments: list[Segment], channel: ChannelSettings) -> list[Segment]:
-    most = quota(channel)
-    pieces = [piece for each in segments for piece in split_segment(each, channel.max_bytes)]
+    most, room, encoding = quota(channel), _room_for_text(segments, channel), channel.encoding
+    pieces = [piece for each in segments for piece in split_segment(each, room, encoding)]
     if len(pieces) > most and (plainer := _with_one_image_and_card(segments)) != segments:
         return _fit(plainer, channel)
-    merged = _merge_from_end(pieces, most, channel.max_bytes)
+    merged = _merge_from_end(pieces, most, room, encoding)
     if len(merged) <= most:
         return merged
-    packed = _pack(segments, channel.max_bytes)
+    packed = _pack(segments, room, encoding)
     return packed if len(packed) <= most and all(piece.text.strip() for piece in packed) else merged
+
+
+def _room_for_text(segments: list[Segment], channel: ChannelSettings) -> int | None:
+    """A messenger may have to write options, a card and an image's link into the text. They get up to half of it."""
+    if not (channel.max_bytes and channel.writes_out_extras):
+        return channel.max_bytes
+    extras = "".join(JOINT + text for each in segments if (text := plain_text(each.evolve(text=""))))
+    return max(channel.max_bytes - len(extras.encode(channel.encoding)), channel.max_bytes // 2, 4)
 
 
 def _with_one_image_and_card(segments: list[Segment]) -> list[Segment]:
@@ -131,15 +140,15 @@ def _split(segment: Segment, texts: list[str]) -> list[Segment]:
     return [*pieces[:-1], segment.model_copy(update={"text": texts[-1], "segment_id": pieces[-1].segment_id})]
 
 
-def _merge_from_end(segments: list[Segment], most: int, max_bytes: int | None) -> list[Segment]:
+def _merge_from_end(segments: list[Segment], most: int, max_bytes: int | None, encoding: str) -> list[Segment]:
     surplus = len(segments) - most
     if surplus <= 0:
         return segments
     groups: list[list[Segment]] = []
     size = 0
     for segment in reversed(segments):
-        own = len(segment.text.encode())
-        size += own + len(JOINT)
+        own = len(segment.text.encode(encoding))
+        size += own + len(JOINT.encode(encoding))
         if groups and surplus and (max_bytes is None or size <= max_bytes):
             groups[-1].append(segment)
             surplus -= 1
@@ -163,10 +172,10 @@ def _merge(segments: list[Segment]) -> Segment:
     )
 
 
-def _pack(segments: list[Segment], max_bytes: int | None) -> list[Segment]:
+def _pack(segments: list[Segment], max_bytes: int | None, encoding: str) -> list[Segment]:
     """Fills each message completely. A segment counts as delivered with the message in which it ends."""
     whole = _merge(segments)
-    pieces = _split(whole, split_text(whole.text, max_bytes, breaks=()))
+    pieces = _split(whole, split_text(whole.text, max_bytes, encoding, breaks=()))
     ends = list(accumulate(len(segment.text) + len(JOINT) for segment in segments))
     start = 0
     for piece in pieces:

@@ -42,13 +42,13 @@ def must_wait(change: Change) -> bool:
     control = change.control
     if not control.stream:
         return False
-    return len(change.undelivered) <= control.stream.held or control.cursor >= quota(change.channel.limits) - 1
+    return len(change.undelivered) <= control.stream.held or control.cursor >= quota(change.limits) - 1
 
 
 def is_full(change: Change) -> bool:
     """True if any further segment would only be merged into the last message."""
     plan, stream = _open_plan(change)
-    return len(plan.segments) - stream.held >= quota(change.channel.limits) - 1
+    return len(plan.segments) - stream.held >= quota(change.limits) - 1
 
 
 def grow(change: Change, more: Written, lease_until: int) -> None:
@@ -71,7 +71,7 @@ def finish(change: Change, last: Written) -> None:
     control, (plan, _) = change.control, _open_plan(change)
     segments = plan.segments
     # A segment whose send has begun must stay as it is.
-    fixed, limits = control.cursor + bool(control.effect or control.tries), change.channel.limits
+    fixed, limits = control.cursor + bool(control.effect or control.tries), change.limits
     if len(segments) > quota(limits):
         rest = limits.evolve(max_segments=max(1, quota(limits) - fixed))
         segments = segments[:fixed] + shape(segments[fixed:], [], rest, prefix="")
@@ -111,7 +111,7 @@ def _parts(plan: Plan, stream: OpenStream) -> tuple[list[Segment], list[Segment]
 
 def _unmerged(change: Change, segments: list[Segment], part: str) -> list[Segment]:
     """Names and splits segments. They are merged to fit the channel only once all are known."""
-    limits = change.channel.limits.evolve(max_segments=None)
+    limits = change.limits.evolve(max_segments=None)
     return shape(segments, [], limits, f"seg_{change.control.reply_name}_{part}")
 
 

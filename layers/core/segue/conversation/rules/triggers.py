@@ -14,7 +14,7 @@ from segue.contracts.errors import Conflict, RateLimited
 from segue.contracts.events import Triggered
 from segue.contracts.segments import Segment
 from segue.conversation.change import Change
-from segue.conversation.rules import customer, sends, unseen
+from segue.conversation.rules import customer, sends, unseen, windows
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.stored_format import OpenTurn
 
@@ -29,6 +29,7 @@ def accept(change: Change, trigger: Trigger, trigger_id: str, channel: str) -> N
     _require_bot(change)
     if len(control.triggers) >= MAX_WAITING:
         raise RateLimited(f"{MAX_WAITING} triggers waiting", seconds=10)
+    windows.require_open(change, change.channels(channel), len(control.triggers) + 1)
     modes.renew_session(change, for_trigger=True)
     customer.note_channel(change, channel)
     change.emit(Triggered(name=trigger.name, trigger_id=trigger_id))
@@ -60,7 +61,7 @@ def await_answer(change: Change) -> None:
 def nudge(change: Change) -> None:
     if change.control.unfinished:
         await_answer(change)
-    elif not modes.session_timed_out(change):
+    elif not modes.session_timed_out(change) and windows.has_one_to_spare(change):
         change.commit.trigger = Trigger(name=IDLE, owed=False)
         _open_turn(change, change.position)
 

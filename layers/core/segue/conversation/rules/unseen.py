@@ -20,10 +20,12 @@ from segue.contracts.base import digest
 from segue.contracts.events import ActionStatus
 from segue.contracts.segments import Segment, of_kind, unmerged
 from segue.conversation.change import Change
-from segue.conversation.rules import phrases
+from segue.conversation.rules import buttons, phrases
 from segue.conversation.stored_format import MaybeDelivered
 
 MAX_REFUSALS = 2
+# Any older ones are left to the people who have been told of them.
+MAX_LOST_OUTCOMES = 5
 
 
 def owed_outcomes(change: Change) -> list[Segment]:
@@ -43,7 +45,7 @@ def owed_question(change: Change) -> list[Segment]:
 
 def with_owed(change: Change, segments: list[Segment]) -> list[Segment]:
     """A new reply's segments, after the outcomes that are still owed."""
-    segments = [segment for segment in owed_outcomes(change) if segment not in segments] + segments
+    segments = [segment for segment in change.control.lost_outcomes + owed_outcomes(change) if segment not in segments] + segments
     for key, status in change.control.late_results.items():
         text = phrases.wording(change, phrases.LATE_RESULTS[status])
         # Shaping drops repeats, so the result is said once even if it replaces several segments.
@@ -77,6 +79,7 @@ def keep_only_owed(change: Change) -> None:
     """At the end of a session, drops the rest of the plan."""
     owed = owed_outcomes(change) + owed_question(change)
     change.save_plan(owed)
+    buttons.forget(change)
     if not owed:
         change.control.maybe_delivered = None
 
@@ -105,8 +108,24 @@ def note_maybe_delivered(change: Change, segment: Segment, delivery_id: str) -> 
 
 
 def note_planned(change: Change, segments: list[Segment]) -> None:
+    control = change.control
     if of_kind("question", segments):
-        change.control.question_seen = False
+        control.question_seen = False
+        buttons.forget(change)
+    if control.lost_outcomes:
+        # A segment that is split keeps its id, before a full stop.
+        planned = {segment.segment_id.partition(".")[0] for segment in unmerged(segments)}
+        control.lost_outcomes = [segment for segment in control.lost_outcomes if segment.segment_id not in planned]
+
+
+def owe_again(change: Change, outcomes: list[Segment]) -> None:
+    """They get new ids, so that they are not dropped as repeats."""
+    again = [each.evolve(segment_id=f"again_{change.position}_{number}") for number, each in enumerate(outcomes, 1)]
+    change.control.lost_outcomes = (change.control.lost_outcomes + again)[-MAX_LOST_OUTCOMES:]
+
+
+def note_question_unseen(change: Change) -> None:
+    change.control.question_seen = change.control.question_is_last = False
 
 
 def note_delivered(change: Change, segment: Segment, rest: list[Segment], *, interrupted: bool) -> None:
@@ -127,7 +146,8 @@ def note_notice(change: Change) -> None:
 
 def note_handover(change: Change) -> None:
     """A "yes" that follows a person's messages is not meant for the bot's old question."""
-    change.control.question_seen = change.control.question_is_last = False
+    note_question_unseen(change)
+    buttons.forget(change)
 
 
 def _doubt_id(key: str) -> str:
