@@ -45,7 +45,7 @@ def accept_message(
     commit, change = writer.decide(accept)
     stored, duplicate = commit.control, commit is not change.commit
     # The message has superseded every running execution, also one that was sending a notice.
-    if (change.control.replying or change.control.notice) and (not duplicate or change.forced):
+    if (change.control.replying or change.control.notice) and (change.forced or not (duplicate or _is_old(commit))):
         _start(ports, executions, request.sender_id, stored.generation)
     return Accepted(
         message_id=message.message_id,

@@ -77,6 +77,8 @@ def record_delivery(change: Change, segment: Segment, request_id: str) -> None:
     content = segment.model_dump(include={"segment_id", "options", "image"})
     change.emit(BotMessage(content=segment.text, object=segment.object, request_id=request_id, **content))
     modes.note_bot_message(change)
+    windows.note_sent(change)
+    buttons.note_delivered(change, segment)
 
 
 def record_failure(
