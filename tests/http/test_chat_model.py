@@ -1,5 +1,8 @@
 """The answers here have the shapes in each provider's documentation or source."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 
 from segue.contracts.clock import in_background
@@ -191,6 +194,14 @@ def test_an_abort_hangs_up_and_is_recorded_at_once_as_no_failure(server, model, 
         rest.result(10) if rest else list(pieces)
     text.abort()
     assert measured.counts() == counts
+
+
+def test_an_abort_of_a_model_that_has_stalled_is_a_failure(server, model, measured, monkeypatch):
+    server.streams(STALL)
+    text, later = model().stream("Sell.", QUESTION), time.monotonic() + 20
+    monkeypatch.setattr("segue.contracts.model_meter.time", SimpleNamespace(monotonic=lambda: later))
+    text.abort()
+    assert measured.counts()["failure"] == 1
 
 
 def test_an_abort_after_the_end_changes_nothing(server, model, measured):

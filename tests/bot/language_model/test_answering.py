@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from segue.bot.knowledge.articles import Document, Passage
+from segue.contracts.agent import Draft
+from segue.contracts.segments import Segment
 from segue.contracts.chat_model import ModelText
 from segue.contracts.errors import CallFailed
 from segue.conversation.rules.phrases import FALLBACK
@@ -68,16 +70,34 @@ def test_a_model_gets_turns_that_begin_with_the_customer_and_alternate():
 
 
 @pytest.mark.parametrize(
-    ("answer", "said"),
-    [
-        ("I'll pass you on. [HANDOFF]", "I'll pass you on."),
-        ("**[handoff]**", "I'm passing you to a person now. They will reply here."),
-    ],
+    "marker", ["[HANDOFF]", "**[handoff]**.", "[HANDOFF: a dispute]", r"\[HANDOFF\]", "［HANDOFF］", "[[HANDOFF]]", "HANDOFF"]
 )
-def test_a_model_can_ask_for_a_person(answer, said):
-    bot = with_model("{}", answer)
-    assert bot.talk("this is beyond you") == said
+def test_a_model_can_ask_for_a_person_and_the_customer_is_told(marker):
+    bot = with_model("{}", f"<|START_RESPONSE|>A handoff is due.\n\n{marker}")
+    assert bot.talk("this is beyond you") == "A handoff is due. | I'm passing you to a person now. They will reply here."
     assert bot.state().mode == "HUMAN_ACTIVE"
+
+
+@pytest.mark.parametrize("later", ["thanks", "hello?", "在吗"])
+def test_a_question_reaches_the_model_although_a_courtesy_follows_it(bot, later):
+    bot.say("who won the football?")
+    assert bot.talk(later) == "MODEL"
+
+
+def test_the_model_is_told_of_a_card_and_of_what_the_flows_say_first(bot):
+    assert bot.talk("is this waterproof?", object={"type": "product", "id": "1", "title": "Snow boots"}) == "MODEL"
+    assert "Snow boots" in bot.model.calls[-1].system
+    bot.say("washing wool sweaters")
+    assert bot.talk("who won the football?").endswith("MODEL")
+    assert "cold water" in bot.model.calls[-1].system.partition("just before your answer")[2]
+
+
+def test_an_agents_own_button_goes_back_to_it_and_a_side_question_reaches_it_at_any_question():
+    offer = Draft([Segment(text="Read about?", options=["A refund", "Other"])])
+    bot = BotScene(BOT, http_agent=SimpleNamespace(reply=lambda request: offer), articles=ARTICLES)
+    assert [bot.talk(text) for text in ("who are you?", "A refund", "1", "482913")] == ["Read about?"] * 4
+    assert bot.talk("a refund please", "100231", "who is your boss?") == "Read about? | What is the reason?"
+    assert "options" not in bot.events("bot_message")[-2]
 
 
 def test_a_model_alone_that_keeps_failing_passes_the_customer_on():
@@ -116,8 +136,10 @@ def test_the_model_answers_from_passages_and_the_source_is_linked(bot):
     said = bot.talk("how many days does delivery take?")
     assert "three days" in bot.model.calls[0].system
     assert "nine days" in bot.model.calls[0].system
-    assert said.startswith("MODEL | Delivery")
+    assert said.startswith("MODEL | Related: Delivery")
     assert said.count("https://shop.example/") == 1
+    bot.model.answers = ["To another country, nine."]
+    assert bot.talk("how many days does delivery take?").endswith("/abroad")
     bot.model.answers = ["Nine: https://shop.example/abroad"]
     assert bot.talk("how many days does delivery take?") == "Nine: https://shop.example/abroad"
 

@@ -70,7 +70,7 @@ class BedrockChatModel:
         with call.counting_failure(), self._explaining_errors():
             converse = partial(self._streamed.converse_stream, **self._request(system, messages))
             events = within(self._stream_seconds, converse)["stream"]
-        return call.follow(self._pieces(events, call), partial(_interrupt, events))
+        return call.follow(self._pieces(events, call), partial(_interrupt, events), self._stream_seconds)
 
     def _request(self, system: str, messages: list[ChatMessage]) -> Json:
         model = self._settings.bedrock

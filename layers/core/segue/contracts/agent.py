@@ -80,6 +80,9 @@ class AgentRequest:
     # Reads the text of that message if a person wrote it, and the customer has not answered that person.
     person_said: Callable[[], str] = str
     trigger: Trigger | None = None
+    # For an agent behind flows: what they say before its answer, and whether their open question comes after it.
+    said_first: list[Segment] = field(default_factory=list)
+    question_follows: bool = False
 
     @property
     def messages(self) -> list[UserMessage]:

@@ -19,6 +19,8 @@ Measure = Callable[[Mapping[str, float]], None]
 BYTES_PER_TOKEN = 4
 # The longest that an abort waits for the reader to notice it.
 ABORT_SECONDS = 1
+# The worker's wait began a little before the call's, so it runs out a little sooner.
+STALLED_SHARE = 0.8
 
 
 def measure_nothing(values: Mapping[str, float]) -> None:
@@ -31,7 +33,7 @@ class ModelCall:
     def __init__(self, measure: Measure, system: str, messages: list[ChatMessage]) -> None:
         self._measure, self._started = measure, time.monotonic()
         self._input_bytes = _size(system) + sum(_size(message.content) for message in messages)
-        self._output_bytes = 0
+        self._output_bytes, self._last_text = 0, self._started
         self._tokens: tuple[int, int] | None = None
         self._accepted = self._has_text = self._ended = False
         self._recording, self._reading = Lock(), Lock()
@@ -59,12 +61,16 @@ class ModelCall:
             raise CallFailed("the model's answer has no text")
         self._end({"model_latency_ms": self._milliseconds()})
 
-    def follow(self, pieces: Generator[str, None, None], interrupt: Callable[[], None]) -> ModelText:
-        """`interrupt` ends a read that is waiting. Closing `pieces`, once it has started, closes the connection."""
+    def follow(self, pieces: Generator[str, None, None], interrupt: Callable[[], None], seconds: float) -> ModelText:
+        """`interrupt` ends a read that is waiting. Closing `pieces`, once it has started, closes the connection.
+
+        An abort is a failure if the model has written no text for nearly `seconds`: Segue then gave up waiting.
+        """
         self._accepted = True
 
         def abort() -> None:
-            self._end({})
+            is_stalled = time.monotonic() - self._last_text >= STALLED_SHARE * seconds
+            self._end({"model_failure_count": 1} if is_stalled else {})
             interrupt()
             if self._reading.acquire(timeout=ABORT_SECONDS):
                 try:
@@ -84,6 +90,7 @@ class ModelCall:
                     first = False
                     self._measure({"model_first_text_ms": self._milliseconds()})
                 if piece:
+                    self._last_text = time.monotonic()
                     yield piece
             self.finish()
 

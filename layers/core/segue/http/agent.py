@@ -136,5 +136,7 @@ def _request(request: AgentRequest) -> Json:
         "metadata": metadata[-1] if metadata else {},
         "customer": request.dialogue.customer,
         **({"old_button": True} if request.messages and request.messages[-1].old_button else {}),
+        **({"said_first": [each.text for each in request.said_first]} if request.said_first else {}),
+        **({"question_follows": True} if request.question_follows else {}),
         **({"trigger": trigger.model_dump(include={"name", "slots"})} if trigger else {}),
     }

@@ -30,6 +30,8 @@ def plainly_requested(
     starts = [command for command in commands if isinstance(command, StartFlow) and command.flow_id in catalog]
     # To start a lapsed request again is not yet to agree to what it will do.
     picks_count = not lapses.is_offer_open(catalog, dialogue)
+    # Nor is a button that an HTTP agent has offered, since no flow stands behind its label.
+    buttons = list if dialogue.fallback_spoke_last else buttons
     return {
         each.flow_id
         for each in starts

@@ -16,13 +16,16 @@ from segue.bot.commands import (
     Quote,
     Repeat,
     Resume,
+    Situation,
 )
 from segue.bot.flows import consent, deploys, lapses, tasks
 from segue.bot.flows.apply_commands import apply_commands
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
-from segue.bot.flows.situation import Reader, open_slot, question_seen
+from segue.bot.flows.situation import Reader, has_question, open_slot, question_seen
 from segue.bot.flows.unseen import Seen
+from segue.bot.understanding.offered import picked_option
+from segue.bot.understanding.phrasebook import Utterance
 from segue.contracts.base import MAX_PAYLOAD_BYTES, Json
 from segue.contracts.dialogue import MessageForActions
 from segue.contracts.events import FocusedObject, UserMessage
@@ -44,6 +47,13 @@ class Attachment:
 Remark = CannotHandle | Courtesy | Repeat | FocusedObject | Attachment
 
 
+class Read(NamedTuple):
+    message: UserMessage
+    commands: tuple[Command, ...]
+    # The reply as it was before this message.
+    before: Reply
+
+
 class Burst(NamedTuple):
     reply: Reply
     # How many messages were read. The rest wait until the writing action has run.
@@ -51,8 +61,8 @@ class Burst(NamedTuple):
     remark: Remark | None
     # True if any message was more than a courtesy.
     moved_on: bool
-    # The reply before the last message that was read.
-    before_last: Reply | None
+    # The last message that was more than a courtesy, or else the very last.
+    main: Read | None
 
 
 def read_burst(runner: Runner, reader: Reader, reply: Reply, messages: list[UserMessage]) -> Burst:
@@ -63,7 +73,7 @@ def read_burst(runner: Runner, reader: Reader, reply: Reply, messages: list[User
     objection = -1
     if reply.action:
         reply, objection = _look_ahead(runner, reader, None, reply, messages, 0, objection)
-    consumed, moved_on, before = 0, False, None
+    consumed, moved_on, main = 0, False, None
     remark: Remark | None = None
     attachments = _attachments(messages)
     for message in messages:
@@ -77,11 +87,13 @@ def read_burst(runner: Runner, reader: Reader, reply: Reply, messages: list[User
         if reply.action:
             reply, objection = _look_ahead(runner, reader, before, reply, messages, consumed, objection)
         reply = _without_repeats(before, reply)._replace(seen=reply.seen._replace(is_last=False))
+        if not (moved_on and isinstance(latest, Courtesy | Repeat)):
+            main = Read(message, reply.commands, before)
         if not isinstance(latest, Courtesy | Repeat):
             remark, moved_on = latest, True
         elif not moved_on or latest == Courtesy("wait"):
             remark = latest
-    return Burst(reply, consumed, remark, moved_on, before)
+    return Burst(reply, consumed, remark, moved_on, main)
 
 
 def _attachments(messages: list[UserMessage]) -> list[Json]:
@@ -136,7 +148,10 @@ def _without_repeats(before: Reply, reply: Reply) -> Reply:
 def _read(runner: Runner, reader: Reader, reply: Reply, message: UserMessage) -> tuple[Reply, Remark | None]:
     text, failures = message.content, reply.dialogue.failures
     reply = _back_to_question(reader, reply, text)
-    commands = reader.commands(message, reader.situation(reply))
+    situation = reader.situation(reply)
+    commands = reader.commands(message, situation)
+    if HandOver() not in commands and _picks_fallbacks_option(runner, reply, situation, text):
+        commands = [CannotHandle()]
     reply = reply._replace(commands=tuple(commands))
     is_unclear = any(isinstance(command, Clarify | CannotHandle | OfferArticles) for command in commands)
     if is_unclear and len(text) <= MAX_UNCLEAR_LENGTH:
@@ -159,6 +174,13 @@ def _read(runner: Runner, reader: Reader, reply: Reply, message: UserMessage) ->
     if applied.invalid_answer:
         return count_failure(applied._replace(invalid_answer=False)), None
     return (applied.with_state(failures=0) if failures else applied), None
+
+
+def _picks_fallbacks_option(runner: Runner, reply: Reply, situation: Situation, text: str) -> bool:
+    """A button that the HTTP agent offered means what that agent meant, even if its label sounds like a flow."""
+    if not reply.dialogue.fallback_spoke_last or has_question(runner.catalog, reply):
+        return False
+    return picked_option(Utterance(text), situation.options, None, seen=True) is not None
 
 
 def _back_to_question(reader: Reader, reply: Reply, text: str) -> Reply:

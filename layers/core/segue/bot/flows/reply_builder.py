@@ -48,9 +48,7 @@ def build_reply(runner: Runner, reader: Reader, request: AgentRequest, fallback:
     begun = _begin(runner, request)
     burst = read_burst(runner, reader, begun, request.messages)
     draft = _from_flows(runner, request, begun, burst)
-    if not (fallback and request.messages):
-        return draft
-    if not (reply := fallback.takes_over_from(runner.catalog, burst, request.messages[-1])):
+    if not (fallback and (reply := fallback.takes_over_from(runner.catalog, burst))):
         return draft
     reply = lapses.tell(runner, reply.with_state(failures=0, unclear=()), offer_seen=begun.seen.offer)
     closed = ending.close(runner, reply, ask=True)

@@ -29,6 +29,8 @@ def build_reply(runner: Runner, request: AgentRequest, trigger: Trigger) -> Draf
         reply = _nudge(runner, before) if request.question_seen else before
     else:
         reply = tasks.follow_link(runner, runner.run_system_flow(before, SYSTEM_PREFIX + trigger.name, {}, "statement"))
+    if reply.said:
+        reply = reply.with_state(fallback_spoke_last=False)
     if reply.must_stop or ending.question_digest(reply.dialogue) != ending.question_digest(dialogue):
         reply = _take_the_floor(runner, reply.without_offers(), trigger)
     else:

@@ -3,6 +3,7 @@
 It gives only text, so it can run no action and can say yes to nothing. All that it can ask for is a person.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import groupby
@@ -13,6 +14,8 @@ from segue.bot.knowledge.articles import Article
 from segue.bot.knowledge.help_centre import HelpCentre
 from segue.bot.language_model.paragraphs import paragraphs
 from segue.contracts.agent import AgentRequest, Draft
+from segue.bot.knowledge.word_index import terms
+from segue.bot.understanding.words import split_words
 from segue.contracts.chat_model import ChatMessage, ChatModel, ModelText
 from segue.contracts.language import Language
 from segue.contracts.segments import Segment
@@ -23,7 +26,7 @@ RULES = """\
 You are writing in a chat with a customer. Write plain text in the customer's language, with no Markdown. \
 Put a blank line between paragraphs: each is sent as a message of its own. Keep the first one short.
 You cannot look anything up or change anything. Never say that you have done so, or that you will.
-If the customer needs a person, say that you are passing them on, and end with [HANDOFF]."""
+If the customer needs a person, end with [HANDOFF]. The bot then tells them so."""
 TASKS = "Another part of this bot can do these things, if the customer asks for one by name: {names}."
 OPEN_QUESTION = "After your answer, the bot asks its own open question again. So ask nothing yourself."
 PASSAGES = """\
@@ -33,9 +36,15 @@ NO_PASSAGES = """\
 The shop's help centre has nothing on this message. If it is a question about the shop that the instructions above \
 do not cover, say so, and do not guess."""
 DROPPED = "The customer wrote before they got this part of the last reply. They have not seen it:"
+SAID_FIRST = "The bot says this just before your answer. Do not repeat it, and answer only what it leaves open:"
+CARD = "The customer is looking at this, by their own word: {card}"
 MAX_TASKS = 30
+RELATED = {"en": "Related: {title} {url}", "zh": "相关文章：{title} {url}"}
 
-_HANDOFF = re.compile(r"[*_`]*[\[【]\s*hand[ _-]?off\s*[\]】][*_`]*", re.IGNORECASE)
+# Models write the marker in many ways: in other brackets, with a reason, escaped for Markdown, or bare in capitals.
+_HANDOFF = re.compile(r"[*_`]*(?:(?i:(?:\\?[\[【［<(])+\s*hand[ _-]?off\b[^\]】］>)\n]{0,80}(?:\\?[\]】］>)])+)|\bHANDOFF\b)[*_`.。]*")
+# A model's own marks around its answer, such as <|END_RESPONSE|>.
+_SPECIAL_TOKEN = re.compile(r"<\|\w{1,40}\|>")
 
 
 class ModelAgent:
@@ -49,13 +58,16 @@ class ModelAgent:
 
     def reply(self, request: AgentRequest) -> Draft:
         messages = _messages(request)
-        found = self._help_centre.search(request.messages[-1].wording).articles
+        found = self._help_centre.search(messages[-1].content).articles
         # A message such as "and to Canada?" finds nothing without the one before it.
         asked = " ".join([message.content for message in messages if message.role == "user"][-2:])
         articles = found or self._help_centre.search(asked).articles
         notes = self._notes(request, articles)
         text = self._model.stream("\n\n".join(filter(None, [*self._instructions, *notes])), messages)
-        return Draft([], stream=BackgroundStream(_written(text, found, self._settings.language or "en"), text.abort))
+        language = self._settings.language or "en"
+        # While the office is closed, the conversation layer says when people are back.
+        passing_on = "" if self._settings.closed_office(request.now) else built_in_text(language, "handover")
+        return Draft([], stream=BackgroundStream(_written(text, found, RELATED[language], passing_on), text.abort))
 
     def _notes(self, request: AgentRequest, articles: tuple[Article, ...]) -> Iterator[str]:
         yield f"It is now {self._settings.local_time(request.now):%A %Y-%m-%d %H:%M} at the shop."
@@ -65,7 +77,11 @@ class ModelAgent:
             yield "\n".join(filter(None, [f"Passage: {article.title}", article.url, article.passage]))
         if dropped := [segment.text for segment in request.unseen if segment.kind == "statement"]:
             yield "\n".join([DROPPED, *dropped])
-        if request.dialogue.active_task:
+        if request.said_first:
+            yield "\n".join([SAID_FIRST, *(segment.text for segment in request.said_first)])
+        if card := request.dialogue.focused_object:
+            yield CARD.format(card=json.dumps(card.title or f"{card.type} {card.id}", ensure_ascii=False)[:200])
+        if request.question_follows:
             yield OPEN_QUESTION
 
 
@@ -85,17 +101,20 @@ def _line(role: str, content: str) -> ChatMessage:
     return ChatMessage("assistant", f"(A person on our team wrote:) {text}" if role == "human" else text)
 
 
-def _written(text: ModelText, articles: tuple[Article, ...], language: Language) -> Iterator[Written]:
-    """If the model has linked none of the passages that it was given, the nearest one's link ends the answer."""
+def _written(text: ModelText, articles: tuple[Article, ...], related: str, passing_on: str) -> Iterator[Written]:
     answer, asks_for_person = "", False
     for paragraph in paragraphs(text.pieces):
-        said, marks = _HANDOFF.subn("", paragraph)
-        answer, asks_for_person = answer + said.strip(), asks_for_person or bool(marks)
+        said, marks = _HANDOFF.subn("", _SPECIAL_TOKEN.sub("", paragraph))
+        answer, asks_for_person = f"{answer} {said}".strip(), asks_for_person or bool(marks)
         yield Written([Segment(text=said.strip())], handover_reason="agent" if marks else None)
-    if asks_for_person:
-        last = [] if answer else [built_in_text(language, "handover")]
-    elif answer and not any(each.url and each.url in answer for each in articles):
-        last = [f"{each.title}: {each.url}" for each in articles[:1] if each.url]
-    else:
-        last = []
-    yield Written([Segment(text=each) for each in last], ended=True)
+    source = _unlinked_source(answer, articles)
+    last = passing_on if asks_for_person else related.format(title=source.title, url=source.url) if source else ""
+    yield Written([Segment(text=last)], ended=True)
+
+
+def _unlinked_source(answer: str, articles: tuple[Article, ...]) -> Article | None:
+    """If the answer links none of its passages: the one with which it shares the most words."""
+    linkable, words = [each for each in articles if each.url], set(terms(split_words(answer)))
+    if not answer or any(str(each.url) in answer for each in linkable):
+        return None
+    return max(linkable, key=lambda each: len(words & set(terms(split_words(f"{each.title} {each.passage}")))), default=None)
