@@ -9,6 +9,7 @@ from dataclasses import replace
 from segue.contracts.agent import AgentRequest, Draft
 from segue.contracts.errors import CallFailed
 from segue.contracts.segments import Segment, of_kind, unmerged
+from segue.contracts.settings import ChannelSettings
 from segue.contracts.streams import Stream, Written
 from segue.conversation.change import Change
 from segue.conversation.rules import streams
@@ -41,9 +42,9 @@ class StreamReader:
 
         `delivered` is the part of the interrupted reply that the customer has already got.
         """
-        max_bytes = self._writer.ports.channels(request.channel).limits.max_bytes
+        limits = self._writer.ports.channels(request.channel).limits
         # If a flow's question follows the stream, then the flow has decided whether to nudge.
-        self._sieve = _Sieve(delivered, max_bytes, may_nudge=not draft.ending)
+        self._sieve = _Sieve(delivered, limits, may_nudge=not draft.ending)
         # What is owed must be whole in the plan, or an interruption would lose its end.
         is_owed = bool(request.trigger or of_kind("outcome", request.unseen + draft.segments))
         if is_owed:
@@ -131,9 +132,9 @@ class StreamReader:
 class _Sieve:
     """Leaves out blank segments, and all that the customer has got or that the stream has said before."""
 
-    def __init__(self, delivered: list[Segment], max_bytes: int | None, *, may_nudge: bool) -> None:
+    def __init__(self, delivered: list[Segment], limits: ChannelSettings, *, may_nudge: bool) -> None:
         self._known = {(segment.segment_id, segment.text) for segment in unmerged(delivered)}
-        self._max_bytes, self._may_nudge, self._person_asked_for = max_bytes, may_nudge, False
+        self._limits, self._may_nudge, self._person_asked_for = limits, may_nudge, False
         self.repeats: list[Segment] = []
 
     def new_in(self, part: Written) -> Written:
@@ -147,7 +148,7 @@ class _Sieve:
         if not segment.segment_id:
             return [segment]
         # The channel may have got it in pieces, and only some of them.
-        pieces, key = split_segment(segment, self._max_bytes), (segment.segment_id, segment.text)
+        pieces, key = split_segment(segment, self._limits.max_bytes, self._limits.encoding), (segment.segment_id, segment.text)
         new = [] if key in self._known else [each for each in pieces if (each.segment_id, each.text) not in self._known]
         self._known.add(key)
         if not new:

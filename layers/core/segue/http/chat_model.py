@@ -102,7 +102,7 @@ class HttpChatModel:
             answer = self._streamed.ask_for_lines(request | {"stream": True}, "text/event-stream")
             if isinstance(answer, bytes):
                 return ModelText([self._whole_text(answer, call)], lambda: None)
-        return call.follow(self._pieces(answer, call), answer.abort, self._stream.timeout_seconds)
+        return call.follow(self._pieces(answer, call), answer.abort, self._streamed.timeout_seconds)
 
     def _request(self, system: str, messages: list[ChatMessage]) -> Json:
         turns = [{"role": "system", "content": system}, *(message._asdict() for message in messages)]

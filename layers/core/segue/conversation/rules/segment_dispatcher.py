@@ -99,7 +99,7 @@ def _record_failure(change: Change, reason: str, segment_ids: list[str]) -> None
 
 
 def _confirm(change: Change, *, keep_plan: bool) -> None:
-    """Records the next segment as delivered, and sets the time for the one after it."""
+    """Records the next segment as delivered."""
     control, plan = change.control, change.plan
     assert plan
     segment, *rest = change.undelivered
@@ -108,12 +108,18 @@ def _confirm(change: Change, *, keep_plan: bool) -> None:
     unseen.note_delivered(change, segment, rest, interrupted=interrupted)
     if not interrupted and not control.cursor:
         change.measures["time_to_first_segment_ms"] = change.now - plan.asked_at
+    _move_on(change, keep_plan=keep_plan)
+
+
+def _move_on(change: Change, *, keep_plan: bool) -> None:
+    """Leaves the next segment behind, and sets the time for the one after it."""
+    control, (segment, *rest) = change.control, change.undelivered
     control.cursor, control.tries = control.cursor + 1, None
     goes_on = bool(rest) or keep_plan
     if not goes_on:
         # One commit may plan and deliver a reply of one segment. It then needs no copy of the plan.
         change.save_plan([])
-    if interrupted:
+    if control.mode is not Mode.BOT_SENDING:
         return
     if goes_on:
         control.due_at = change.now + (segment.delay_after or 0)
