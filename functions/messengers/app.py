@@ -32,7 +32,9 @@ api = Api(wiring.tokens(env), monitor)
 @monitor.handler
 def handler(event: Json) -> Json:
     if "Records" in event:
-        return {"batchItemFailures": [{"itemIdentifier": each["messageId"]} for each in event["Records"] if not pull(each)]}
+        return {
+            "batchItemFailures": [{"itemIdentifier": each["messageId"]} for each in event["Records"] if not pull(each)]
+        }
     if (name := event["rawPath"].removeprefix(WEBHOOK_PATH)) in MESSENGERS:
         return respond(monitor, WEBHOOK_PATH + name, partial(receive, name, event))
     return api.handle(event)
@@ -70,7 +72,9 @@ def pull(record: Json) -> bool:
     try:
         job = PullJob.model_validate_json(record["body"])
         puller, keep = ports.channels(job.channel), partial(store, job.api_url, job.channel)
-        if not isinstance(puller, Puller) or pull_news(ports, cursors, puller, job.channel, Pull(job.account, job.token), keep):
+        if not isinstance(puller, Puller) or pull_news(
+            ports, cursors, puller, job.channel, Pull(job.account, job.token), keep
+        ):
             return True
     except Exception as error:
         monitor.failed("pull", error)

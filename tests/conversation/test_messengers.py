@@ -192,6 +192,8 @@ def test_a_file_can_be_fetched_until_its_conversation_is_erased(chat):
 
 def test_text_is_counted_as_the_messenger_counts_and_leaves_room_for_its_options():
     channel = limits.in_characters(ChannelSettings(), 100)
-    assert [len(each.text) for each in shape([Segment(text="雪" * 100), Segment(text="😀" * 60)], [], channel, "s")] == [100, 50, 10]
+    assert [
+        len(each.text) for each in shape([Segment(text="雪" * 100), Segment(text="😀" * 60)], [], channel, "s")
+    ] == [100, 50, 10]
     pieces = shape([Segment(text="word " * 19, options=["Snow boots", "Down jacket"])], [], channel, "s")
     assert [len(plain_text(each)) <= 100 for each in pieces] == [True, True]

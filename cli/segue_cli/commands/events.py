@@ -56,7 +56,12 @@ def _prepare(stack: Stack, project: Path) -> None:
     for variable in ("REPORT_QUEUE", "REPORT_DEAD_LETTER_QUEUE", "CHECK_QUEUE", "PULL_QUEUE"):
         name = names[variable].rpartition("/")[2]
         sqs.create_queue(QueueName=name, Attributes={"FifoQueue": "true"} if name.endswith(".fifo") else {})
-    for name, value in {"API_KEY": API_KEY, "SIGNING": "c2FtcGxl", "INTEGRATIONS": "{}", "CHANNELS": SAMPLE_CHANNELS}.items():
+    for name, value in {
+        "API_KEY": API_KEY,
+        "SIGNING": "c2FtcGxl",
+        "INTEGRATIONS": "{}",
+        "CHANNELS": SAMPLE_CHANNELS,
+    }.items():
         secrets.create_secret(Name=names[f"{name}_SECRET"], SecretString=value)
     trust = json.dumps({"Version": "2012-10-17", "Statement": [TRUST_STATEMENT]})
     role = stack.client("iam").create_role(RoleName="sample", AssumeRolePolicyDocument=trust)["Role"]

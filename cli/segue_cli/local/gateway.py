@@ -46,7 +46,9 @@ class LocalGateway:
 
     def _wait_for_worker(self, scope: Message) -> AbstractAsyncContextManager[None]:
         """Makes short calls wait for a warm worker. Otherwise each starts a new worker, which overloads a laptop."""
-        if scope["type"] == "websocket" or scope["path"].startswith(("/v1/human-messages", "/v1/channels/", "/v1/media")):
+        if scope["type"] == "websocket" or scope["path"].startswith(
+            ("/v1/human-messages", "/v1/channels/", "/v1/media")
+        ):
             return nullcontext()
         if scope["path"] in ("/v1/messages", "/v1/triggers"):
             return self._workers["IngestFunction"]

@@ -6,9 +6,9 @@ import pytest
 
 from segue.bot.knowledge.articles import Document, Passage
 from segue.contracts.agent import Draft
-from segue.contracts.segments import Segment
 from segue.contracts.chat_model import ModelText
 from segue.contracts.errors import CallFailed
+from segue.contracts.segments import Segment
 from segue.conversation.rules.phrases import FALLBACK
 from tests.bot.flows.test_speaking_first import BOT, TO_CONFIRMATION
 from tests.support.bot_scene import BotScene
@@ -70,11 +70,14 @@ def test_a_model_gets_turns_that_begin_with_the_customer_and_alternate():
 
 
 @pytest.mark.parametrize(
-    "marker", ["[HANDOFF]", "**[handoff]**.", "[HANDOFF: a dispute]", r"\[HANDOFF\]", "［HANDOFF］", "[[HANDOFF]]", "HANDOFF"]
+    "marker",
+    ["[HANDOFF]", "**[handoff]**.", "[HANDOFF: a dispute]", r"\[HANDOFF\]", "［HANDOFF］", "[[HANDOFF]]", "HANDOFF"],
 )
 def test_a_model_can_ask_for_a_person_and_the_customer_is_told(marker):
     bot = with_model("{}", f"<|START_RESPONSE|>A handoff is due.\n\n{marker}")
-    assert bot.talk("this is beyond you") == "A handoff is due. | I'm passing you to a person now. They will reply here."
+    assert (
+        bot.talk("this is beyond you") == "A handoff is due. | I'm passing you to a person now. They will reply here."
+    )
     assert bot.state().mode == "HUMAN_ACTIVE"
 
 
@@ -96,7 +99,7 @@ def test_an_agents_own_button_goes_back_to_it_and_a_side_question_reaches_it_at_
     offer = Draft([Segment(text="Read about?", options=["A refund", "Other"])])
     bot = BotScene(BOT, http_agent=SimpleNamespace(reply=lambda request: offer), articles=ARTICLES)
     assert [bot.talk(text) for text in ("who are you?", "A refund", "1", "482913")] == ["Read about?"] * 4
-    assert bot.talk("a refund please", "100231", "who is your boss?") == "Read about? | What is the reason?"
+    assert bot.talk("I need a refund", "100231", "who is your boss?") == "Read about? | What is the reason?"
     assert "options" not in bot.events("bot_message")[-2]
 
 

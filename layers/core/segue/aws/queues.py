@@ -38,7 +38,12 @@ class Queue:
 
     def send_pulls(self, jobs: list[PullJob]) -> None:
         """Each account has its own FIFO group, so that it has one puller at a time."""
-        self._send([_entry(each, MessageGroupId=digest(each.channel, each.account), MessageDeduplicationId=random_id()) for each in jobs])
+        self._send(
+            [
+                _entry(each, MessageGroupId=digest(each.channel, each.account), MessageDeduplicationId=random_id())
+                for each in jobs
+            ]
+        )
 
     def return_in(self, seconds: int, receipt: str) -> None:
         self.sqs.change_message_visibility(QueueUrl=self.url, ReceiptHandle=receipt, VisibilityTimeout=seconds)

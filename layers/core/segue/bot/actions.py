@@ -22,9 +22,9 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from segue.contracts.actions import Call
 from segue.contracts.agent import ACTION_SECONDS, ActionCall, ActionResult
 from segue.contracts.base import Json, bounded
-from segue.contracts.messenger import Download
 from segue.contracts.clock import in_background, within
 from segue.contracts.events import ActionStatus
+from segue.contracts.messenger import Download
 
 logger = logging.getLogger("segue")
 

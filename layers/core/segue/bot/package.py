@@ -29,7 +29,12 @@ OWN_FILES = "files"
 
 
 def load_agent(
-    package: Path, settings: Settings, secrets: Secrets, model: ChatModel | None, http_agent: Agent | None, download: Downloader | None = None
+    package: Path,
+    settings: Settings,
+    secrets: Secrets,
+    model: ChatModel | None,
+    http_agent: Agent | None,
+    download: Downloader | None = None,
 ) -> FlowAgent:
     config = FlowConfig.model_validate_json((package / FLOWS).read_bytes())
     encoder = None
@@ -39,7 +44,10 @@ def load_agent(
         encoder = Encoder(find_in_layers((package / ENCODER_PATH).read_text(encoding="utf-8"), "the reply layer"))
     matcher = Matcher.loads((package / MATCHER).read_bytes(), encoder)
     help_centre = HelpCentre.loads((package / HELP_CENTRE).read_bytes(), encoder)
-    actions, prompt = PythonActions(package / OWN_FILES, secrets, download), (package / PROMPT).read_text(encoding="utf-8")
+    actions, prompt = (
+        PythonActions(package / OWN_FILES, secrets, download),
+        (package / PROMPT).read_text(encoding="utf-8"),
+    )
     return assemble_agent(settings, config, matcher, help_centre, actions, model, prompt=prompt, http_agent=http_agent)
 
 

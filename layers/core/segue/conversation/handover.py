@@ -5,9 +5,9 @@ from functools import partial
 
 from segue.contracts.api import HumanMessageRequest, ModeAnswer, ModeRequest, Receipt
 from segue.contracts.base import digest
+from segue.contracts.channel import reference_of
 from segue.contracts.errors import Busy, CallFailed, NotFound, Undelivered
 from segue.contracts.events import DeliveryFailed, HumanMessage
-from segue.contracts.channel import reference_of
 from segue.contracts.segments import Segment
 from segue.conversation.change import Change
 from segue.conversation.ports import Ports
@@ -55,7 +55,11 @@ def send_human_message(ports: Ports, request: HumanMessageRequest) -> Receipt:
     for number, text in enumerate(texts, 1):
         message = HumanMessage(content=text, message_id=message_id, operator=request.operator)
         key = whole if number == len(texts) else digest(whole, number, text)
-        receipts.append(_Part(writer, message, key, whole, channel_name, needs_send, control.floor, deadline, len(texts) - number + 1).deliver())
+        receipts.append(
+            _Part(
+                writer, message, key, whole, channel_name, needs_send, control.floor, deadline, len(texts) - number + 1
+            ).deliver()
+        )
     return receipts[-1]
 
 
@@ -114,7 +118,10 @@ class _Part:
         self._choose_channel(change)
         delivery_id = f"hum_{digest(self.writer.sender_id, self.floor, self.key)}"
         if not channel.drops_repeats and self._ended_in_doubt(change, delivery_id):
-            raise Undelivered("it may have arrived, and this channel would show a repeat; to risk that, use a new message_id", unknown=True)
+            raise Undelivered(
+                "it may have arrived, so it is not sent again; a new message_id risks a repeat",
+                unknown=True,
+            )
         segment = Segment(text=self.message.content, segment_id=self.message.message_id)
         return sends.claim(change, "human", channel, delivery_id, segment)
 

@@ -16,7 +16,13 @@ from segue.conversation.writer import ConversationWriter
 
 
 def accept_message(
-    ports: Ports, executions: Executions, request: MessageRequest, *, by_customer_token: bool = False, sent_at: int | None = None, tapped: str | None = None
+    ports: Ports,
+    executions: Executions,
+    request: MessageRequest,
+    *,
+    by_customer_token: bool = False,
+    sent_at: int | None = None,
+    tapped: str | None = None,
 ) -> Accepted:
     """`sent_at` and `tapped` are those of a messenger's `IncomingMessage`."""
     message = UserMessage(

@@ -17,7 +17,9 @@ from segue.conversation.writer import ConversationWriter
 MEDIA_PATH = "/v1/media"
 
 
-def store(ports: Ports, executions: Executions, api_url: str, channel: str, item: IncomingMessage | LateFailure) -> None:
+def store(
+    ports: Ports, executions: Executions, api_url: str, channel: str, item: IncomingMessage | LateFailure
+) -> None:
     """It may be called again with the same item. Raises Refusal. `api_url` is where attachments can be fetched."""
     if isinstance(item, LateFailure):
         _store_failure(ports, item)
@@ -48,10 +50,10 @@ def read_media(ports: Ports, query: MediaQuery, max_bytes: int) -> Download:
 def download(channels: Channels, sender_id: str, attachment: Json, max_bytes: int) -> Download:
     """A web customer can write any attachment, so it must name the messenger that its conversation is on."""
     name, media_id = attachment.get("channel"), attachment.get("media_id")
-    if isinstance(media_id, str) and name == sender_id.partition(":")[0]:
-        if isinstance(messenger := channels(name), Messenger):
-            return messenger.download(media_id, max_bytes)
-    raise NotFound("there is no such file from a messenger that is set up")
+    messenger = channels(name) if name == sender_id.partition(":")[0] else None
+    if not (isinstance(media_id, str) and isinstance(messenger, Messenger)):
+        raise NotFound("there is no such file from a messenger that is set up")
+    return messenger.download(media_id, max_bytes)
 
 
 def _attachment(api_url: str, channel: str, message: IncomingMessage, index: int, given: MediaFile | Location) -> Json:

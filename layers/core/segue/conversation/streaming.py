@@ -31,7 +31,7 @@ class StreamReader:
         self._idle_ms = round(1000 * writer.ports.settings.agent_timeout_seconds)
         self._ends_by = min(asked_at + STREAM_MS, invoked_at + STREAMS_END_MS)
         self._next_by = min(asked_at + self._idle_ms, self._ends_by)
-        self._sieve = _Sieve([], None, may_nudge=False)
+        self._sieve = _Sieve([], ChannelSettings(), may_nudge=False)
         # What has come and is not planned yet.
         self._waiting = Written()
         self._failure: Exception | None = None
@@ -148,7 +148,10 @@ class _Sieve:
         if not segment.segment_id:
             return [segment]
         # The channel may have got it in pieces, and only some of them.
-        pieces, key = split_segment(segment, self._limits.max_bytes, self._limits.encoding), (segment.segment_id, segment.text)
+        pieces, key = (
+            split_segment(segment, self._limits.max_bytes, self._limits.encoding),
+            (segment.segment_id, segment.text),
+        )
         new = [] if key in self._known else [each for each in pieces if (each.segment_id, each.text) not in self._known]
         self._known.add(key)
         if not new:

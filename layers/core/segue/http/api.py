@@ -97,7 +97,9 @@ def respond(monitor: RequestLog, route: str | None, answer: Callable[[], Json]) 
 def _file(file: Download) -> Json:
     """A customer chose its content, so no browser may run it."""
     headers = HEADERS | {
-        "content-type": file.content_type if file.content_type.isascii() and file.content_type else "application/octet-stream",
+        "content-type": file.content_type
+        if file.content_type.isascii() and file.content_type
+        else "application/octet-stream",
         "content-disposition": "attachment",
         "content-security-policy": "sandbox",
         "x-content-type-options": "nosniff",

@@ -22,7 +22,6 @@ from segue.bot.flows.situation import has_question
 from segue.bot.understanding.message_kinds import clauses
 from segue.contracts.agent import Agent, AgentRequest, Draft
 from segue.contracts.errors import CallFailed
-from segue.contracts.events import UserMessage
 from segue.contracts.streams import Written
 
 

@@ -12,12 +12,11 @@ from operator import itemgetter
 from segue.bot.flows.catalog import built_in_text
 from segue.bot.knowledge.articles import Article
 from segue.bot.knowledge.help_centre import HelpCentre
-from segue.bot.language_model.paragraphs import paragraphs
-from segue.contracts.agent import AgentRequest, Draft
 from segue.bot.knowledge.word_index import terms
+from segue.bot.language_model.paragraphs import paragraphs
 from segue.bot.understanding.words import split_words
+from segue.contracts.agent import AgentRequest, Draft
 from segue.contracts.chat_model import ChatMessage, ChatModel, ModelText
-from segue.contracts.language import Language
 from segue.contracts.segments import Segment
 from segue.contracts.settings import Settings
 from segue.contracts.streams import BackgroundStream, Written
@@ -42,7 +41,8 @@ MAX_TASKS = 30
 RELATED = {"en": "Related: {title} {url}", "zh": "相关文章：{title} {url}"}
 
 # Models write the marker in many ways: in other brackets, with a reason, escaped for Markdown, or bare in capitals.
-_HANDOFF = re.compile(r"[*_`]*(?:(?i:(?:\\?[\[【［<(])+\s*hand[ _-]?off\b[^\]】］>)\n]{0,80}(?:\\?[\]】］>)])+)|\bHANDOFF\b)[*_`.。]*")
+_OPEN, _CLOSE = r"(?:\\?[\[【［<(])+", r"(?:\\?[\]】］>)])+"
+_HANDOFF = re.compile(rf"[*_`]*(?:{_OPEN}\s*(?i:hand[ _-]?off)\b[^\]】］>)\n]{{,80}}{_CLOSE}|\bHANDOFF\b)[*_`.。]*")
 # A model's own marks around its answer, such as <|END_RESPONSE|>.
 _SPECIAL_TOKEN = re.compile(r"<\|\w{1,40}\|>")
 
@@ -58,7 +58,10 @@ class ModelAgent:
 
     def reply(self, request: AgentRequest) -> Draft:
         messages = _messages(request)
-        found = self._help_centre.search(messages[-1].content).articles
+        # The flows may have answered the earlier messages of this burst.
+        found = self._help_centre.search(
+            request.messages[-1].wording if request.said_first else messages[-1].content
+        ).articles
         # A message such as "and to Canada?" finds nothing without the one before it.
         asked = " ".join([message.content for message in messages if message.role == "user"][-2:])
         articles = found or self._help_centre.search(asked).articles
@@ -117,4 +120,6 @@ def _unlinked_source(answer: str, articles: tuple[Article, ...]) -> Article | No
     linkable, words = [each for each in articles if each.url], set(terms(split_words(answer)))
     if not answer or any(str(each.url) in answer for each in linkable):
         return None
-    return max(linkable, key=lambda each: len(words & set(terms(split_words(f"{each.title} {each.passage}")))), default=None)
+    return max(
+        linkable, key=lambda each: len(words & set(terms(split_words(f"{each.title} {each.passage}")))), default=None
+    )

@@ -47,7 +47,9 @@ def is_blank(segment: Segment) -> bool:
     return not (segment.text.strip() or segment.object or segment.image or segment.options)
 
 
-def split_text(text: str, max_bytes: int | None, encoding: str = "utf-8", breaks: tuple[str, ...] = BREAKS) -> list[str]:
+def split_text(
+    text: str, max_bytes: int | None, encoding: str = "utf-8", breaks: tuple[str, ...] = BREAKS
+) -> list[str]:
     """Pieces that join up to `text`. None ends inside a character, link, code or number that fits into one piece."""
     if max_bytes is None or len(text.encode(encoding)) <= max_bytes:
         return [text]
@@ -69,7 +71,10 @@ def split_text(text: str, max_bytes: int | None, encoding: str = "utf-8", breaks
 def _inside_unbreakable(text: str, max_bytes: int, encoding: str) -> set[int]:
     spans = (found for pattern in UNBREAKABLE for found in re.finditer(pattern, text))
     return {
-        at for found in spans if len(found[0].encode(encoding)) <= max_bytes for at in range(found.start() + 1, found.end())
+        at
+        for found in spans
+        if len(found[0].encode(encoding)) <= max_bytes
+        for at in range(found.start() + 1, found.end())
     }
 
 

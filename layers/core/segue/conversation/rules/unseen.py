@@ -45,7 +45,9 @@ def owed_question(change: Change) -> list[Segment]:
 
 def with_owed(change: Change, segments: list[Segment]) -> list[Segment]:
     """A new reply's segments, after the outcomes that are still owed."""
-    segments = [segment for segment in change.control.lost_outcomes + owed_outcomes(change) if segment not in segments] + segments
+    segments = [
+        segment for segment in change.control.lost_outcomes + owed_outcomes(change) if segment not in segments
+    ] + segments
     for key, status in change.control.late_results.items():
         text = phrases.wording(change, phrases.LATE_RESULTS[status])
         # Shaping drops repeats, so the result is said once even if it replaces several segments.
