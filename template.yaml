@@ -900,7 +900,7 @@ Resources:
             "${FallbacksAlarm.Arn}", "${FailedSendsAlarm.Arn}", "${StalledRepliesAlarm.Arn}", "${LongWaitAlarm.Arn}",
             "${ModelFailuresAlarm.Arn}", "${ErrorsAlarm.Arn}", "${ApiErrorsAlarm.Arn}", "${RecoverErrorsAlarm.Arn}",
             "${RelayAgeAlarm.Arn}", "${ReportAgeAlarm.Arn}", "${HistoryDownAlarm.Arn}",
-            "${ReportDeadLettersAlarm.Arn}", "${RelayDeadLettersAlarm.Arn}", "${CheckDeadLettersAlarm.Arn}"]}},
+            "${PullsBehindAlarm.Arn}", "${ReportDeadLettersAlarm.Arn}", "${RelayDeadLettersAlarm.Arn}", "${CheckDeadLettersAlarm.Arn}"]}},
           {"type": "text", "width": 24, "height": 1, "properties": {"markdown": "## Are customers being answered?"}},
           {"type": "metric", "width": 6, "height": 6, "properties": {
             "title": "Messages and replies", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [

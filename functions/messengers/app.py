@@ -49,7 +49,17 @@ def receive(name: str, event: Json) -> Json:
     for item in received.items:
         try:
             if isinstance(item, Pull):
-                pull_queue.send_pulls([PullJob(channel=name, account=item.account, token=item.token, api_url=url)])
+                pull_queue.send_pulls(
+                    [
+                        PullJob(
+                            channel=name,
+                            account=item.account,
+                            token=item.token,
+                            api_url=url,
+                            called_at=ports.clock.now(),
+                        )
+                    ]
+                )
             else:
                 store(url, name, item)
         except (Busy, RateLimited) as refusal:
@@ -73,7 +83,7 @@ def pull(record: Json) -> bool:
         job = PullJob.model_validate_json(record["body"])
         puller, keep = ports.channels(job.channel), partial(store, job.api_url, job.channel)
         if not isinstance(puller, Puller) or pull_news(
-            ports, cursors, puller, job.channel, Pull(job.account, job.token), keep
+            ports, cursors, puller, job.channel, Pull(job.account, job.token), keep, job.called_at
         ):
             return True
     except Exception as error:

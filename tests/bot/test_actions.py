@@ -5,6 +5,7 @@ import pytest
 
 from segue.bot.actions import PythonActions
 from segue.contracts.agent import ActionCall, ActionResult
+from segue.contracts.messenger import Download
 
 
 @pytest.fixture
@@ -132,3 +133,9 @@ def test_an_action_whose_own_call_got_no_answer_is_unknown(load, raised, status)
 def test_a_time_out_is_unknown_even_if_the_action_raises_its_own_error_instead(load):
     source = "def go(call):\n try: raise TimeoutError\n except OSError: raise ValueError from None"
     assert run(load(source)).status == "unknown"
+
+
+def test_an_action_downloads_an_attachment_for_its_own_customer(load, tmp_path):
+    load("@action\ndef go(call):\n    return {'file': call.download(call.attachments[0]).decode()}")
+    actions = PythonActions(tmp_path, dict, lambda sender, file, _: Download("", f"{sender} {file['id']}".encode()))
+    assert run(actions, attachments=[{"id": 7}]).slots == {"file": "customer 7"}

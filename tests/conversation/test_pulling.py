@@ -27,7 +27,7 @@ class Account:
         self.before, self.asked, self.stored = {}, [], []
 
     def run(self):
-        return pull_news(self.ports, self.cursors, self, "wecom", Pull("shop"), self.store)
+        return pull_news(self.ports, self.cursors, self, "wecom", Pull("shop"), self.store, called_at=NOW)
 
     def pull(self, news, cursor):
         number = int(cursor or 0)
@@ -128,3 +128,9 @@ def test_a_conversation_that_stays_busy_is_logged_and_passed():
     assert (results, account.errors) == ([(False, None), (False, None), (False, "1")], [Busy])
     # The next page's busy conversation had a minute of its own.
     assert (account.run(), account.stored) == (True, ["b1", "c1"])
+
+
+def test_a_first_job_that_starts_hours_late_still_stores_the_message_that_caused_it():
+    account = Account(["a1"])
+    account.clock.sleep(3 * 3_600_000)
+    assert (account.run(), account.stored) == (True, ["a1"])

@@ -19,8 +19,8 @@ def functions(peer, tmp_path_factory):
         urls = {f"{name.upper()}_URL": f"{peer.origin}/{name}" for name in ("agent", "history", "status")}
         for name, value in (create_resources() | urls).items():
             patch.setenv(name, value)
-        loaded = load_functions("ingest", "api", "reply", "socket", "relay", "reporter", "recover")
-        loaded.ingest.executions = Recorder()
+        loaded = load_functions("ingest", "api", "reply", "socket", "relay", "reporter", "recover", "messengers")
+        loaded.ingest.executions = loaded.messengers.executions = Recorder()
         yield loaded
 
 

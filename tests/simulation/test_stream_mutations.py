@@ -16,7 +16,7 @@ STREAMS = {
         "stream", StreamReader.read_start, "_Sieve(delivered,", "_Sieve([],",
     ),
     "nor are its pieces": (
-        "stream", _Sieve._new_pieces, "self._max_bytes", "None",
+        "stream", _Sieve._new_pieces, "self._limits.max_bytes", "None",
     ),
     "a send that a message meets is remembered": (
         "stream", segment_dispatcher.settle, "control.stream or was_cut", "control.stream",
@@ -73,7 +73,7 @@ STREAMS = {
         "stream P2 P1 P5 rest", modes.move, "change.control.stream = None", "pass",
     ),
     "the last allowed message waits": (
-        "stream", streams.must_wait, "control.cursor >= quota(change.channel.limits) - 1", "False",
+        "stream", streams.must_wait, "control.cursor >= quota(change.limits) - 1", "False",
     ),
     "the rest is merged to fit the quota": (
         "stream", streams.finish, "len(segments) > quota(limits)", "False",

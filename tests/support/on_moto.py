@@ -29,13 +29,19 @@ def create_resources():
     """Returns the functions' environment."""
     dynamodb, sqs, secrets = map(boto3.client, ("dynamodb", "sqs", "secretsmanager"))
     fifo = {"FifoQueue": "true"}
-    values = {"API_KEY": API_KEY, "SIGNING": SIGNING_SECRET, "INTEGRATIONS": '{"headers": {"agent": {"x-key": "k"}}}'}
+    values = {
+        "API_KEY": API_KEY,
+        "SIGNING": SIGNING_SECRET,
+        "INTEGRATIONS": '{"headers": {"agent": {"x-key": "k"}}}',
+        "CHANNELS": "{}",
+    }
     return {
         "LOG_TABLE": create_table(dynamodb, "LogTable"),
         "DIRECTORY_TABLE": create_table(dynamodb, "DirectoryTable"),
         "CHECK_QUEUE": sqs.create_queue(QueueName="checks")["QueueUrl"],
         "REPORT_QUEUE": sqs.create_queue(QueueName="reports.fifo", Attributes=fifo)["QueueUrl"],
         "REPORT_DEAD_LETTER_QUEUE": sqs.create_queue(QueueName="dead.fifo", Attributes=fifo)["QueueUrl"],
+        "PULL_QUEUE": sqs.create_queue(QueueName="pulls.fifo", Attributes=fifo)["QueueUrl"],
         "STATE_MACHINE": "machine",
         "CONNECTIONS_URL": "http://127.0.0.1:1",
         "WEBSOCKET_URL": "wss://socket.example/live",

@@ -36,6 +36,7 @@ class PullJob(Stored):
     account: str
     token: str
     api_url: str
+    called_at: int
 
 
 def timer_checks(sender_id: str, control: Control, started_at: Container[int]) -> list[Check]:

@@ -21,7 +21,7 @@ from segue.conversation.ports import Ports
 
 # No new page is begun after this long.
 PULL_MS = 15_000
-# The message that caused an account's first callback is a little older than the first pull.
+# The message that caused an account's first callback is a little older than that callback.
 FIRST_LOOK_BACK_MS = 600_000
 MAX_HOLD_MS = 60_000
 
@@ -48,13 +48,19 @@ class Cursors(Protocol):
 
 
 def pull_news(
-    ports: Ports, cursors: Cursors, puller: Puller, channel: str, news: Pull, store: Callable[[PulledItem], None]
+    ports: Ports,
+    cursors: Cursors,
+    puller: Puller,
+    channel: str,
+    news: Pull,
+    store: Callable[[PulledItem], None],
+    called_at: int,
 ) -> bool:
-    """Returns True when nothing is left. After False or an error, call it again."""
+    """Returns True when nothing is left. After False or an error, call it again. `called_at` is the callback's time."""
     began = ports.clock.now()
     if (cursor := cursors.get(channel, news.account)) is None:
         # Store this before the first call. If that fails for hours, the messages of those hours are still wanted.
-        cursor = Cursor(starts_at=began - FIRST_LOOK_BACK_MS)
+        cursor = Cursor(starts_at=called_at - FIRST_LOOK_BACK_MS)
         if not cursors.put(channel, news.account, cursor):
             return False
     while ports.clock.now() - began < PULL_MS:
