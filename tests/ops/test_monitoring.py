@@ -10,6 +10,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from aws_lambda_powertools import Metrics
 from websockets.sync.client import connect
 
 from segue.aws.dynamo_log import encode
@@ -109,6 +110,8 @@ def use_a_model(stack_name):
     """This stack has an HTTP agent, so the model is called in an invocation here. Returns what that writes."""
     with ModelServer() as server, pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as output:
         patch.setenv("POWERTOOLS_SERVICE_NAME", stack_name)
+        # Powertools keeps one set of metrics for the whole process, and other tests may have left some in it.
+        Metrics().clear_metrics()
         monitor = CloudWatchMonitor()
         model = HttpChatModel(LanguageModelSettings(url=server.url, model="m"), 20, measure=monitor.measure)
 

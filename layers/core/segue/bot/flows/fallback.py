@@ -70,7 +70,7 @@ class Fallback:
         return draft.completed(Written(said, True, answer.handover_reason))
 
     def _is_left(self, command: Command, text: str, *, is_talking: bool) -> bool:
-        """While the customer is talking with the fallback, a "yes", a "never mind" or a bare number is meant for it too."""
+        """While the customer talks with the fallback, a "yes", a "never mind" or a number is meant for it too."""
         match command:
             case CannotHandle():
                 return command.problem is None or command.reason == "no_relevant_answer"
