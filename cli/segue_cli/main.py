@@ -18,6 +18,7 @@ COMMANDS = {
     "serve": "run the whole stack on this machine",
     "build": "build a Lambda layer; `sam build` calls this",
     "events": "write the sample events for `sam local invoke`, and prepare an emulator for them",
+    "channel": "check a messenger's credentials, and register or print its webhook address",
     "redrive": "send the reports in the dead-letter queue again",
     "replay": "report events again from the table",
 }
