@@ -175,6 +175,7 @@ def test_a_tap_on_a_native_option_gives_its_label_and_its_question(meta, whatsap
         ("Which?", labels(2, 25)),
         ("Which?", ["😀" * 13]),
         ("Which?", ["Lamp", "Lamp"]),
+        ("Which?", ["**Lamp**", "Desk"]),
         ("x" * 1025, labels(2)),
         ("", labels(2)),
     ],

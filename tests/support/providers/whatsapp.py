@@ -40,7 +40,7 @@ class WhatsApp(Provider):
         # The failures that WhatsApp would now report, each a WebhookCall.
         self.reports = []
         self._wrote_at, self._message_ids, self._paid_until = defaultdict(int), set(), defaultdict(int)
-        self._media_ids = count(9001)
+        self._media_ids, self._types = count(9001), defaultdict(lambda: "image/jpeg")
 
     def sender_id(self, user):
         return f"whatsapp:{ACCOUNT}:US.{user}"
@@ -58,6 +58,10 @@ class WhatsApp(Provider):
         self.files[media_id := str(next(self._media_ids))] = content
         photo = {"id": media_id, "mime_type": "image/jpeg", "sha256": "0" * 64}
         return self.sends(user, "image", photo | ({"caption": caption} if caption else {}), **given)
+
+    def sends_document(self, user, content, filename, mime_type):
+        self.files[media_id := str(next(self._media_ids))], self._types[media_id] = content, mime_type
+        return self.sends(user, "document", {"id": media_id, "mime_type": mime_type, "filename": filename})
 
     def sends(self, user, kind, content, **given):
         return self.webhook(contacts=[self.contact(user)], messages=[self.message(user, kind, content, **given)])
@@ -122,10 +126,10 @@ class WhatsApp(Provider):
             case "GET", ["app"]:
                 return 200, {"id": APP, "name": "Shop"}
             case "GET", ["attachments"]:
-                return 200, self.files[request.query["mid"]], {"content-type": "image/jpeg"}
+                return 200, self.files[request.query["mid"]], {"content-type": self._types[request.query["mid"]]}
             case "GET", [media_id]:
                 url, size = f"{self.url}/whatsapp_business/attachments?mid={media_id}", len(self.files[media_id])
-                return 200, {"id": media_id, "url": url, "mime_type": "image/jpeg", "file_size": size}
+                return 200, {"id": media_id, "url": url, "mime_type": self._types[media_id], "file_size": size}
         raise Refused(100)
 
     def _show_typing(self, body):
@@ -166,6 +170,7 @@ def read_message(body):
         options, most, title_size, id_size = [row for each in action["sections"] for row in each["rows"]], 10, 24, 200
     buttons = {within(each["title"], title_size): within(each["id"], id_size) for each in options}
     require(0 < len(options) == len(set(buttons.values())) <= most, 131009)
+    require(not any(title.count("*") > 1 for title in buttons), 131009)
     return Shown(within(content["body"]["text"], 1024), buttons, image, reference)
 
 

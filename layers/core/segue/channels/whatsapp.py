@@ -49,6 +49,8 @@ CONNECT_SECONDS = 30
 _SENDER_ID = re.compile(r"whatsapp:([0-9]+):([0-9]+|[A-Z]{2}\.[A-Za-z0-9.]+)")
 # WhatsApp shows no other kind of image, and it says so only after it has accepted the message.
 _JPEG_OR_PNG = re.compile(r"[^?#]+\.(jpe?g|png)([?#]|$)", re.IGNORECASE)
+# WhatsApp refuses a button whose label could be read as formatted text.
+_MARKUP = re.compile(r"([*_~`]).+\1")
 _MEDIA_TYPES = {"image": "image", "sticker": "image", "audio": "audio", "video": "video", "document": "file"}
 
 # Error codes that mean "too fast", although they come with HTTP 400. Each has its shortest pause, in milliseconds.
@@ -211,7 +213,7 @@ def _reason(code: int) -> str:
 def _native_options(segment: Segment) -> str | None:
     """The form that can show the options, if any. It leaves room for the image's link, in case that is refused."""
     labels = segment.options or []
-    if not labels or not all(map(str.strip, labels)) or len(set(labels)) < len(labels):
+    if not labels or len(set(labels)) < len(labels) or any(_MARKUP.search(each) or not each.strip() for each in labels):
         return None
     if not 0 < characters(plain_text(segment, with_options=False)) <= MAX_SHORT_TEXT:
         return None
