@@ -25,7 +25,7 @@ def test_the_page_may_reach_only_its_own_origin_its_socket_and_images(get):
     policy = page["headers"]["content-security-policy"].split("; ")
     assert {"default-src 'none'", "script-src 'self'", "frame-ancestors 'none'"} <= set(policy)
     assert "connect-src 'self' wss://sockets.example" in policy
-    assert "img-src 'self' http: https:" in policy
+    assert "img-src 'self' http: https: blob:" in policy
     assert page["headers"]["x-content-type-options"] == "nosniff"
     assert 'content="wss://sockets.example/live"' in page["body"]
 

@@ -19,8 +19,8 @@ POLICY = (
     "default-src 'none'",
     "script-src 'self'",
     "style-src 'self'",
-    # A bot's images may be on any host.
-    "img-src 'self' http: https:",
+    # A bot's images may be on any host. The desk shows a customer's photo as a blob.
+    "img-src 'self' http: https: blob:",
     "connect-src 'self' {socket_origin}",
     "base-uri 'none'",
     "form-action 'none'",

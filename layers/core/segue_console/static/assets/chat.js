@@ -13,8 +13,8 @@ export class Chat {
   #queue = Promise.resolve();
   #typingTimer;
 
-  /** `noteFor` words the events that are not messages. */
-  constructor(stream, words, role, noteFor) {
+  /** `noteFor` words the events that are not messages. `extras` is what only the desk draws. */
+  constructor(stream, words, role, noteFor, extras = {}) {
     Object.assign(this, { stream, words, role, noteFor });
     this.outbox = h(".outbox", { "aria-live": "polite" });
     this.options = h(".options");
@@ -23,7 +23,7 @@ export class Chat {
       exists: () => stream.before,
       read: async () => (await stream.earlier()).flatMap((event) => this.#plainLines(event)),
     };
-    this.transcript = new Transcript(words, past, this.outbox, h(".next", {}, this.typing, this.options));
+    this.transcript = new Transcript(words, past, extras, this.outbox, h(".next", {}, this.typing, this.options));
     this.form = composer(words, (content) => this.send(content));
     const trouble = h("p.trouble", { role: "status" });
     this.node = h(`.chat.as-${role}`, {}, this.transcript.node, trouble, this.form);
@@ -97,7 +97,7 @@ export class Chat {
         if (seq > stream.seq) stream.sync();
       } catch (error) {
         console.warn("Segue:", error);
-        const why = { 404: words.noConversation, 429: words.tooFast }[error.status];
+        const why = error.status === 429 ? words.tooFast : words.notSent?.(error);
         const retry = h("button.retry", {}, why ?? words.retry);
         retry.onclick = (click) => {
           this.#keepFocus(click);
@@ -131,7 +131,7 @@ export class Chat {
   #plainLines(event) {
     if (event.role) return [event];
     const note = this.noteFor(event);
-    return note ? [{ type: event.mode ?? event.type, note }] : [];
+    return note ? [{ type: event.mode ?? event.type, note, event }] : [];
   }
 
   #lines(event) {

@@ -1,10 +1,11 @@
 const MINUTE = 60_000;
 
-export async function fetchJson(url, options) {
+export async function fetchJson(url, options, read = "json") {
   const response = await fetch(url, { ...options, signal: AbortSignal.timeout(MINUTE / 2) });
-  if (response.ok) return response.json();
-  const message = (await response.json().catch(() => null))?.error?.message;
-  throw Object.assign(new Error(message ?? `${url} answered ${response.status}`), { status: response.status });
+  if (response.ok) return response[read]();
+  const error = (await response.json().catch(() => null))?.error;
+  const details = { status: response.status, code: error?.code, delivery: error?.delivery };
+  throw Object.assign(new Error(error?.message ?? `${url} answered ${response.status}`), details);
 }
 
 export function request(token, method, name, fields) {
@@ -12,7 +13,7 @@ export function request(token, method, name, fields) {
   const options = { method, headers: { authorization: `Bearer ${token}`, "content-type": "application/json" } };
   if (method === "POST") options.body = JSON.stringify(fields);
   else url.search = new URLSearchParams(fields);
-  return fetchJson(url, options);
+  return fetchJson(url, options, name === "media" ? "blob" : "json");
 }
 
 /** Calls the API with a token from `obtain`, which is asked again before the token runs out. */

@@ -60,6 +60,16 @@ const en = {
   chooseHint: "Customers who need a person appear in the list, longest waiting first.",
   unknown: "This customer has not written yet.",
   noConversation: "Not sent: no customer has written under this id. Try again",
+  windowClosed: (why) => `Not sent: ${why}. Try again`,
+  maybeSent: "Not known whether this arrived. Try again",
+  undelivered: "Not delivered",
+  maybeUndelivered: "Probably not delivered",
+  sentAt: (time) => `Came late. Sent ${time}`,
+  oldButton: "Tapped on an earlier question",
+  files: { image: "Photo", audio: "Audio", video: "Video", file: "File" },
+  showFile: "Show",
+  saveFile: "Save",
+  location: "Location",
   back: "Back",
   takeOver: "Take over",
   handBack: "Hand back",
@@ -84,6 +94,8 @@ const en = {
     late_result: "The result came in",
     trigger_failed: "The bot could not run a trigger",
     office_closed: "The office has closed",
+    late_message: "A message came too late for the bot",
+    not_delivered: "The customer missed a message",
   },
   notes: {
     HUMAN_ACTIVE: "Handed over",
@@ -93,6 +105,7 @@ const en = {
     trigger: "Trigger from the shop",
     interrupted: "Reply interrupted",
     delivery_failed: "Delivery failed",
+    delivery_late: "An earlier message was not delivered",
     delivery_unknown: "Not known whether this arrived",
     follow_up_open: "Listed for a person",
     follow_up_closed: "Taken off the list",
@@ -163,6 +176,16 @@ const zh = {
   chooseHint: "需要人工的顾客会出现在列表中，等待最久的排在最前。",
   unknown: "这位顾客还没有发过消息。",
   noConversation: "未发送：还没有顾客用这个 ID 发过消息。点击重试",
+  windowClosed: (why) => `未发送：顾客再次来信后才能发送（${why}）。点击重试`,
+  maybeSent: "无法确认是否送达，点击重试",
+  undelivered: "未送达",
+  maybeUndelivered: "可能未送达",
+  sentAt: (time) => `延迟收到，发送于 ${time}`,
+  oldButton: "点击的是之前问题的按钮",
+  files: { image: "图片", audio: "语音", video: "视频", file: "文件" },
+  showFile: "查看",
+  saveFile: "保存",
+  location: "位置",
   back: "返回",
   takeOver: "接管",
   handBack: "交还机器人",
@@ -186,6 +209,8 @@ const zh = {
     late_result: "已收到结果",
     trigger_failed: "机器人未能执行触发请求",
     office_closed: "人工客服已下班",
+    late_message: "消息延迟太久，机器人未处理",
+    not_delivered: "有消息未送达顾客",
     back_to_bot: "顾客要求返回机器人",
   },
   notes: {
@@ -196,6 +221,7 @@ const zh = {
     trigger: "商店的触发请求",
     interrupted: "回复被打断",
     delivery_failed: "发送失败",
+    delivery_late: "之前的一条消息未送达",
     delivery_unknown: "无法确认是否送达",
     follow_up_open: "已列入人工待办",
     follow_up_closed: "已移出人工待办",
@@ -216,7 +242,15 @@ export const reasonText = (reason) => (Object.hasOwn(words.reasons, reason) ? wo
 /** Why a call failed. An error with no status never reached the API. */
 export const problemText = ({ status, message }) => (status ? message : words.unreachable);
 
-export function noteFor({ type, mode, status, delivery, action, name, reason }) {
-  const kind = mode ?? (status ? `${type}_${status}` : delivery === "unknown" ? "delivery_unknown" : type);
+/** Why a person's reply failed, if there is more to say than "Not sent". */
+export function notSent({ status, code, delivery, message }) {
+  if (code === "window_closed") return words.windowClosed(message.replace(/^sender_id: /, ""));
+  if (delivery === "unknown") return words.maybeSent;
+  return status === 404 ? words.noConversation : null;
+}
+
+export function noteFor({ type, mode, status, delivery, late, action, name, reason }) {
+  const failure = late ? "delivery_late" : delivery === "unknown" && "delivery_unknown";
+  const kind = mode ?? (status ? `${type}_${status}` : failure || type);
   return [words.notes[kind], action, name, reasonText(reason)].filter(Boolean).join(" · ");
 }

@@ -1,6 +1,7 @@
 import { Chat } from "./chat.js";
-import { noteFor, widgetWords, words } from "./console-words.js";
+import { noteFor, notSent, widgetWords, words } from "./console-words.js";
 import { fill, h } from "./dom.js";
+import { messengerLines } from "./messenger-lines.js";
 import { modeButtons } from "./mode-buttons.js";
 import { BEFORE_ANY_MESSAGE, dialogueView, followState } from "./state.js";
 import { Stream } from "./stream.js";
@@ -8,8 +9,8 @@ import { Stream } from "./stream.js";
 /** One conversation at the desk: the transcript, who has it, and what the bot had collected. */
 export function conversation(client, sender_id) {
   const stream = new Stream(client, sender_id);
-  const ownWords = { user: words.customer, welcome: words.unknown, noConversation: words.noConversation };
-  const chat = new Chat(stream, { ...widgetWords, ...ownWords }, "human", noteFor);
+  const ownWords = { user: words.customer, welcome: words.unknown, notSent };
+  const chat = new Chat(stream, { ...widgetWords, ...ownWords }, "human", noteFor, messengerLines(stream));
   const [status, collected, buttons] = [h("small"), h(".state", { tabindex: 0 }), modeButtons(chat)];
   // Only its row in the list says who has taken it without writing, and whether it is a follow-up.
   let row, hasTasks, isRead;

@@ -24,6 +24,8 @@ const ICONS = {
   person: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM5 20c1-6 13-6 14 0",
   box: "M12 3l8 4v10l-8 4-8-4V7zM4 7l8 4 8-4M12 11v10",
   tag: "M4 4h8l9 9-8 8-9-9zM8.5 8.5h.1",
+  pin: "M12 21l-6-8a7 7 0 1 1 12 0zM12 9.5h.1",
+  file: "M6 3h8l5 5v13H6zM13 3v6h6",
 };
 
 export function icon(name) {

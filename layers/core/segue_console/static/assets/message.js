@@ -20,7 +20,11 @@ function picture(src, words) {
   return node;
 }
 
-export function message({ role, content, image, object, attachments = [], operator, timestamp }, words) {
+const bubble = (text) => text && h("p.bubble", { dir: "auto" }, linked(text));
+
+/** `attachment(given, index, event)` may draw one in its own way. */
+export function message(event, words, attachment) {
+  const { role, content, image, object, attachments = [], operator, timestamp } = event;
   const time = new Date(timestamp ?? Date.now()).toLocaleString(words.locale);
   return h(
     `.message.${role}`,
@@ -28,6 +32,7 @@ export function message({ role, content, image, object, attachments = [], operat
     h("small.speaker", {}, operator ?? words[role]),
     /^https?:/i.test(image) && picture(image, words),
     object && card(object, words),
-    [content, ...attachments.map(({ url }) => url)].map((text) => text && h("p.bubble", { dir: "auto" }, linked(text))),
+    bubble(content),
+    attachments.map((given, index) => attachment?.(given, index, event) ?? bubble(given.url)),
   );
 }

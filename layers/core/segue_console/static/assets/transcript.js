@@ -8,14 +8,14 @@ export class Transcript {
   #lines = [];
 
   /** `past` gives older lines: {exists(), read()}. `footer` goes below the messages. */
-  constructor(words, past, ...footer) {
-    Object.assign(this, { words, past });
+  constructor(words, past, extras, ...footer) {
+    Object.assign(this, { words, past, extras });
     this.log = h(".log", { role: "log", "aria-label": words.messages, "data-empty": words.welcome });
     this.earlier = h("button.chip.earlier", { hidden: "", onclick: () => this.#showEarlier() }, words.earlier);
     this.node = h(".transcript", { tabindex: 0 }, h("", {}, this.earlier, this.log, footer));
   }
 
-  /** A line is a message event, or {type, note}. */
+  /** A line is a message event, or {type, note, event}. */
   add(lines) {
     const { log } = this;
     // A screen reader is not made to read out the past.
@@ -25,7 +25,7 @@ export class Transcript {
     log.append(...this.#draw(lines.slice(-PAGE)));
     // The scroller is reversed: 0 is the bottom, and it stays there by itself.
     while (this.node.scrollTop > -1 && log.childElementCount > 2 * PAGE) log.firstChild.remove();
-    this.earlier.hidden = !this.#undrawn && !this.past.exists();
+    this.#drawn();
   }
 
   clear() {
@@ -45,10 +45,17 @@ export class Transcript {
     }
     this.log.ariaLive = "off";
     this.log.prepend(...this.#draw(this.#lines.slice(0, this.#undrawn).slice(-PAGE)));
+    this.#drawn();
+  }
+
+  #drawn() {
     this.earlier.hidden = !this.#undrawn && !this.past.exists();
+    this.extras.annotate?.(this.#lines, (n) => this.log.children[n - this.#undrawn]);
   }
 
   #draw(lines) {
-    return lines.map((line) => (line.note ? h(`p.note.${line.type}`, {}, line.note) : message(line, this.words)));
+    return lines.map((line) =>
+      line.note ? h(`p.note.${line.type}`, {}, line.note) : message(line, this.words, this.extras.attachment),
+    );
   }
 }
