@@ -260,9 +260,10 @@ def _response_arguments(step: ActionStep, slots: Json, names: Json) -> Json:
 
 def _rendered(response: Response, slots: Json, names: Json) -> Json:
     """A response with its templates filled in, in the form that `action_response` takes."""
-    fields: Json = fill(
-        response.model_dump(exclude={"mode", "prompt"}, exclude_none=True), _keep_line_breaks(slots), names
-    )
+    written = {name: value for name, value in vars(response).items() if value is not None and name != "prompt"}
+    if response.object:
+        written["object"] = response.object.model_dump(exclude_none=True)
+    fields: Json = fill(written, _keep_line_breaks(slots), names)
     return fields
 
 

@@ -46,6 +46,9 @@ class Reply(NamedTuple):
         return self._replace(said=(*self.said, *segments))
 
     def with_state(self, **changes: object) -> "Reply":
+        state = vars(self.dialogue)
+        if all(state[name] is value for name, value in changes.items()):
+            return self
         return self._replace(dialogue=self.dialogue.evolve(**changes))
 
     def with_task(self, task: TaskContext) -> "Reply":
