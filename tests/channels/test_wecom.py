@@ -215,7 +215,9 @@ def test_the_puller_passes_a_long_backlog_and_then_takes_each_message_once(provi
         provider.writes(USER, "old", sent_at=time.time() - 30 * HOUR)
     for text in ("one", "two"):
         (news,) = messenger.receive(provider.writes(USER, text)).items
-        assert all(pull_news(ports, cursors, messenger, "wecom", news, stored.append) for _ in range(2))
+        assert all(
+            pull_news(ports, cursors, messenger, "wecom", news, stored.append, ports.clock.now()) for _ in range(2)
+        )
     assert [item.text for item in stored] == ["one", "two"]
 
 

@@ -197,3 +197,17 @@ def test_text_is_counted_as_the_messenger_counts_and_leaves_room_for_its_options
     ] == [100, 50, 10]
     pieces = shape([Segment(text="word " * 19, options=["Snow boots", "Down jacket"])], [], channel, "s")
     assert [len(plain_text(each)) <= 100 for each in pieces] == [True, True]
+
+
+def test_options_that_no_message_has_room_for_are_split_with_the_text():
+    options = [f"The winter coat in size {number}" for number in range(30)]
+    pieces = shape([Segment(text="Which?", options=options)], [], limits.in_bytes(ChannelSettings(), 400, 4), "s")
+    assert all(any(option in plain_text(each) for each in pieces) for option in options)
+    assert max(len(plain_text(each)) for each in pieces) <= 400
+
+
+def test_a_reply_that_is_too_long_for_the_window_stops_there_and_is_left_to_people():
+    chat = Chat(window=ReplyWindow(48, 5))
+    chat.talk("thanks")
+    chat.news("shipped", slots={"order": "word " * 300})
+    assert (len(chat.messenger.sent), chat.listed().reason) == (5, "outcome_not_delivered")

@@ -13,7 +13,7 @@ from segue.conversation.stored_format import Commit
 OLD_MS = 3_600_000
 # How far the provider's clock and ours may differ. Providers give whole seconds.
 CLOCK_MARGIN_MS = 5000
-LATE_MESSAGE, NOT_DELIVERED = "late_message", "not_delivered"
+LATE_MESSAGE = "late_message"
 
 
 def is_old(change: Change, sent_at: int) -> bool:
@@ -54,7 +54,7 @@ def record_failure(change: Change, claim: Commit, reason: str) -> None:
         unseen.note_question_unseen(change)
     outcomes = of_kind("outcome", sent)
     unseen.owe_again(change, outcomes)
-    modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED if outcomes else NOT_DELIVERED)
+    modes.ask_for_follow_up(change, modes.OUTCOME_NOT_DELIVERED if outcomes else modes.NOT_DELIVERED)
 
 
 def _claimed_segment(change: Change, claim: Commit) -> list[Segment]:

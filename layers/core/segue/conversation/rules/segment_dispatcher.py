@@ -4,7 +4,7 @@ from segue.contracts.api import Mode
 from segue.contracts.errors import CallFailed
 from segue.contracts.segments import of_kind
 from segue.conversation.change import Change
-from segue.conversation.rules import effects, sends, unseen
+from segue.conversation.rules import effects, sends, unseen, windows
 from segue.conversation.rules import session_mode_manager as modes
 from segue.conversation.rules.sends import Send
 from segue.conversation.rules.shaping import shape
@@ -12,13 +12,17 @@ from segue.conversation.stored_format import Effect
 
 
 def dispatch(change: Change) -> Send | None:
-    """Starts the next segment. Returns None if the commit itself delivers it."""
+    """Starts the next segment. Returns None if the commit itself delivers it, or if the channel's window has closed."""
     control, plan = change.control, change.plan
     assert plan
     if control.cursor and not control.tries:
         change.measures["pause_error_ms"] = change.now - control.due_at
     if change.channel.clients_read_log:
         _confirm(change, keep_plan=bool(control.stream))
+        return None
+    if reason := windows.why_closed(change, change.channel, wanted=1):
+        modes.ask_for_follow_up(change, modes.NOT_DELIVERED)
+        abandon(change, reason)
         return None
     segment = plan.segments[control.cursor]
     delivery_id = (

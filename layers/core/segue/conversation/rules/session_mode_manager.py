@@ -47,7 +47,7 @@ TRANSITIONS: dict[Mode, dict[Cause, Mode]] = {
 }
 MINUTE = 60_000
 WAIT_TIMER, IDLE_TIMER, TRIGGER_TIMER = "handover_wait", "idle", "triggers"
-ACTION_UNKNOWN, OUTCOME_NOT_DELIVERED = "action_unknown", "outcome_not_delivered"
+ACTION_UNKNOWN, OUTCOME_NOT_DELIVERED, NOT_DELIVERED = "action_unknown", "outcome_not_delivered", "not_delivered"
 # The reasons that warn people about a writing action, most important first. A lesser reason never replaces one.
 WARNINGS = (ACTION_UNKNOWN, OUTCOME_NOT_DELIVERED)
 

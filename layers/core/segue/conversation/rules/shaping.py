@@ -106,6 +106,10 @@ def _unrepeated(segments: list[Segment], earlier: list[Segment]) -> list[Segment
 
 def _fit(segments: list[Segment], channel: ChannelSettings) -> list[Segment]:
     most, room, encoding = quota(channel), _room_for_text(segments, channel), channel.encoding
+    if room == 0:
+        # Written into the text now, they are split with it, and none is lost.
+        written_out = {"options": None, "object": None, "image": None}
+        return _fit([each.evolve(text=plain_text(each), **written_out) for each in segments], channel)
     pieces = [piece for each in segments for piece in split_segment(each, room, encoding)]
     if len(pieces) > most and (plainer := _with_one_image_and_card(segments)) != segments:
         return _fit(plainer, channel)
@@ -117,11 +121,15 @@ def _fit(segments: list[Segment], channel: ChannelSettings) -> list[Segment]:
 
 
 def _room_for_text(segments: list[Segment], channel: ChannelSettings) -> int | None:
-    """A messenger may have to write options, a card and an image's link into the text. They get up to half of it."""
+    """A messenger may have to write options, a card and an image's link into the text.
+
+    Returns 0 if they would take more than half of a message.
+    """
     if not (channel.max_bytes and channel.writes_out_extras):
         return channel.max_bytes
     extras = "".join(JOINT + text for each in segments if (text := plain_text(each.evolve(text=""))))
-    return max(channel.max_bytes - len(extras.encode(channel.encoding)), channel.max_bytes // 2, 4)
+    room = channel.max_bytes - len(extras.encode(channel.encoding))
+    return room if room >= max(channel.max_bytes // 2, 4) else 0
 
 
 def _with_one_image_and_card(segments: list[Segment]) -> list[Segment]:
