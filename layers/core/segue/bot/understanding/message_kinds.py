@@ -100,8 +100,8 @@ def may_correct(message: Utterance) -> bool:
 
 
 def negates_cancel(message: Utterance) -> bool:
-    """True for "don't cancel" and "别停", where the word for stopping must not be obeyed."""
-    return any(clause.refused and "cancel" in clause.refused.kinds for clause in clauses(message.text))
+    """True for "don't cancel", "别停" and "no need to start over", where the word for stopping must not be obeyed."""
+    return any(clause.refused and clause.refused.kinds & {"cancel", "restart"} for clause in clauses(message.text))
 
 
 def two_parts(text: str) -> tuple[Utterance, Utterance] | None:
