@@ -98,8 +98,32 @@ def test_a_number_stands_for_its_label_only_straight_after_a_numbered_list():
     assert [event["content"] for event in chat.events("user_message")[-2:]] == ["No", "2"]
 
 
-def test_a_yes_that_was_written_before_the_question_does_not_answer_it(chat):
-    assert (chat.writes_at("yes", seconds_ago=60), chat.writes) == ("Refund 100231?", [])
+@pytest.mark.parametrize("seconds_ago", [1, 60])
+@pytest.mark.parametrize("just_before", ["nothing", "a message", "a trigger"])
+def test_a_yes_that_was_written_before_the_question_does_not_answer_it(chat, seconds_ago, just_before):
+    {"a message": lambda: chat.say("hello"), "a trigger": lambda: chat.trigger("shipped")}.get(just_before, list)()
+    assert "Refund 100231?" in chat.writes_at("yes", seconds_ago)
+    assert not chat.writes
+
+
+def test_a_yes_that_arrives_after_its_own_wait_runs_nothing():
+    chat = Chat(window=ReplyWindow(24))
+    chat.talk(*TO_CONFIRMATION)
+    chat.wait(60)
+    chat.say("wait")
+    chat.writes_at("yes", seconds_ago=3)
+    assert not chat.writes
+
+
+def test_what_was_sent_while_a_message_was_on_its_way_counts_against_it():
+    chat = Chat(window=ReplyWindow(48, 5))
+    chat.talk("thanks")
+    chat.wait(60)
+    for text in "abc":
+        chat.person(text)
+    chat.writes_at("hello", seconds_ago=10)
+    with pytest.raises(WindowClosed, match="2 left"):
+        chat.person("word " * 100)
 
 
 def test_a_days_old_message_interrupts_nothing_and_is_left_to_people():

@@ -109,3 +109,78 @@ def test_a_payment_that_another_person_signs_in_over_is_not_called_cancelled(bot
     said = bot.talk("yes")
     assert "still stands" in said
     assert "ask again" not in said
+
+
+BY_MAIL = r"""
+slots:
+  account: {scope: session}
+  email: {type: email}
+  code: {pattern: '\d{6}'}
+  source: {type: choice, choices: [checking, savings account]}
+  sure: {type: boolean}
+flows:
+  sign_in:
+    if: not slots.account
+    confirm: false
+    steps:
+      - {type: collect, slot_name: email, response: {text: "Email?"}}
+      - {type: action, action: send_code}
+      - {type: collect, slot_name: code, response: {text: "Code?"}}
+      - {type: action, action: check_code}
+  pay:
+    examples: [make a payment]
+    steps:
+      - {type: collect, slot_name: source, response: {text: "From?"}}
+      - {type: call, flow: sign_in}
+      - {type: collect, slot_name: sure, response: {text: "Pay from {{ slots.source }}?"}}
+      - {type: action, action: pay}
+  basket:
+    examples: [fill a basket]
+    steps:
+      - {id: again, type: collect, slot_name: source, response: {text: "From?"}}
+      - {type: set, slots: {items: "{{ (slots.items or []) + [slots.source] }}"}}
+      - {type: collect, slot_name: sure, response: {text: "More?"}, next: [{if: slots.sure, then: again}]}
+"""
+
+
+@pytest.fixture
+def by_mail():
+    bot = BotScene(BY_MAIL)
+    bot.actions.results["check_code"] = ActionResult({"account": "A-1"})
+    return bot
+
+
+def test_a_sign_ins_answers_reach_no_later_action_and_cannot_be_replaced(by_mail):
+    by_mail.talk("make a payment", "savings", "kim@shop.example", "123456")
+    assert "can't change it here" in by_mail.talk("my email is lee@shop.example")
+    assert by_mail.talk("no, checking").endswith("Pay from checking?")
+    by_mail.talk("yes")
+    assert by_mail.actions.calls[-1].slots == {"source": "checking", "account": "A-1", "sure": True}
+
+
+def test_a_mistyped_address_can_be_corrected_and_a_cancel_has_nothing_to_warn_of(by_mail):
+    by_mail.talk("make a payment", "savings", "kim@shop.example", "sorry, it's kim2@shop.example")
+    assert [call.slots["email"] for call in by_mail.actions.calls] == ["kim@shop.example", "kim2@shop.example"]
+    assert "still stands" not in by_mail.talk("cancel")
+
+
+def test_a_yes_with_the_next_item_keeps_the_one_before(by_mail):
+    assert by_mail.talk("fill a basket", "savings", "yes, checking") == "From?"
+    by_mail.talk("checking")
+    assert by_mail.task["slots"]["items"] == ["savings account", "checking"]
+
+
+def test_a_sign_out_in_the_same_burst_stops_the_payment(bot):
+    bot.talk(*TO_CONFIRMATION)
+    bot.say("yes")
+    bot.talk("sign out")
+    assert bot.writes == ["send_code"]
+
+
+def test_a_wrong_pin_that_is_given_early_is_refused_at_once(bot):
+    assert bot.talk("make a payment", "my pin is 9999").endswith("doesn't look right. | Amount?")
+
+
+def test_a_trigger_cannot_say_yes_for_the_customer(bot):
+    bot.talk(*TO_CONFIRMATION, "no")
+    assert bot.news("pay", slots={"amount": 5, "sure": True}) == "Pay 5?"

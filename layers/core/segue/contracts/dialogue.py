@@ -47,8 +47,8 @@ class TaskContext(Stored, frozen=True):
     is_void: Annotated[bool, SPARSE] = False
     # What the `set` steps have replaced, by the trail's length at that time. A correction puts it back.
     before_set: Annotated[dict[int, Json], SPARSE] = Field(default_factory=dict)
-    # The trail's length when each call with a guard began, by what the ids of that call's steps begin with.
-    calls_began: Annotated[dict[str, int], SPARSE] = Field(default_factory=dict)
+    # The slots of a sign-in that is over. They take no value.
+    closed: Annotated[tuple[str, ...], SPARSE] = ()
     # The message that asked for the task, kept for each slot whose choices were not known when it was read.
     unread_request: Annotated[dict[str, str], SPARSE] = Field(default_factory=dict)
     # True if a trigger started it, and the slots that the trigger gave. Those are never shared with the session.

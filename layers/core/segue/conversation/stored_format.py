@@ -113,10 +113,14 @@ class Notice(Stored, frozen=True):
 
 
 class Window(Stored, frozen=True):
-    """When the customer last wrote, and how many messages they have been sent since. Only some channels count this."""
+    """When the customer last wrote. Where a channel counts messages: also when each was sent to them since."""
 
     since: int
-    sent: int = 0
+    sent_at: Annotated[tuple[int, ...], SPARSE] = ()
+
+    @property
+    def sent(self) -> int:
+        return len(self.sent_at)
 
 
 class Timer(Stored, frozen=True):
@@ -170,6 +174,8 @@ class Control(Stored):
     # Outcomes that a messenger accepted, and later failed to deliver. They are owed again.
     lost_outcomes: Annotated[list[Segment], SPARSE] = Field(default_factory=list)
     window: Window | None = None
+    # In a messenger: when the newest question was sent.
+    question_at: int | None = None
     # `rules.buttons` explains these two.
     buttons: str | None = None
     numbered_options: list[str] | None = None

@@ -135,7 +135,7 @@ def _request(request: AgentRequest) -> Json:
         "attachments": [attachment for message in request.messages for attachment in message.attachments or []],
         "metadata": metadata[-1] if metadata else {},
         "customer": request.dialogue.customer,
-        **({"old_button": True} if request.messages and request.messages[-1].old_button else {}),
+        **({"old_button": True} if any(message.old_button for message in request.messages) else {}),
         **({"said_first": [each.text for each in request.said_first]} if request.said_first else {}),
         **({"question_follows": True} if request.question_follows else {}),
         **({"trigger": trigger.model_dump(include={"name", "slots"})} if trigger else {}),

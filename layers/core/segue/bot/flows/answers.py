@@ -30,7 +30,8 @@ def is_final(task: TaskContext, flow: Graph, name: str) -> bool:
 
 def is_locked(task: TaskContext, flow: Graph, name: str) -> bool:
     """True if the slot holds the session's value. Other flows rely on its checks, so only its question changes it."""
-    return flow.is_shared(name) and name in task.slots and name not in (*task.unchecked, *task.from_trigger)
+    is_sessions = flow.is_shared(name) and name in task.slots and name not in (*task.unchecked, *task.from_trigger)
+    return is_sessions or (name in task.closed and name != asking(task, flow))
 
 
 def put(task: TaskContext, values: Mapping[str, object]) -> TaskContext:

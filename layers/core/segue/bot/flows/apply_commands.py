@@ -21,7 +21,10 @@ from segue.bot.flows import answers, choices, consent, tasks
 from segue.bot.flows.catalog import Graph
 from segue.bot.flows.reply import Reply
 from segue.bot.flows.runner import Runner
+from segue.bot.understanding.message_kinds import clauses, may_correct
+from segue.bot.understanding.phrasebook import Utterance
 from segue.bot.understanding.slot_values import coerce
+from segue.bot.understanding.yes_no import read_yes_no
 from segue.contracts.dialogue import CannotHandleSystemContext, DialogueState, TaskContext
 from segue.contracts.events import FocusedObject
 
@@ -138,6 +141,7 @@ def _answer(
     question_seen = task.flow_id == reply.seen.flow_id
     given = _allowed(task, flow, given, card, question_seen=question_seen)
     values = {name: each.value for name, each in given.items()}
+    values = _without_next_round(reply, task, flow, values)
     yes_or_no = values.pop(asked, None) if asked and flow.is_yes_or_no(asked) else None
     if card:
         task = answers.take_card(task, flow, card)
@@ -186,6 +190,20 @@ def _note_inferred(before: TaskContext, task: TaskContext, flow: Graph, given: V
 
 def _needs_a_yes(task: TaskContext, flow: Graph) -> TaskContext:
     return task.evolve(inferred=True, agreed=False, agreed_in=None) if flow.confirms else task
+
+
+def _without_next_round(
+    reply: Reply, task: TaskContext, flow: Graph, values: dict[str, Value | None]
+) -> dict[str, Value | None]:
+    """At "Add another?", the item in "yes, a large one" corrects nothing. Its own question comes next."""
+    asked = answers.asking(task, flow)
+    if not (asked and flow.is_yes_or_no(asked) and reply.message and flow.leads_back(task)):
+        return values
+    text, question_seen = reply.message.text, task.flow_id == reply.seen.flow_id
+    if not values.keys() - {asked} or may_correct(Utterance(text)):
+        return values
+    says_yes = question_seen and any(read_yes_no(each, okay_is_yes=False) for each in clauses(text)[:1])
+    return {asked: True} if says_yes else {}
 
 
 def _tell_corrections(runner: Runner, reply: Reply, before: TaskContext, task: TaskContext, names: list[str]) -> Reply:

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from segue.bot.commands import GO_AHEAD
-from segue.bot.flows.templates import FlowFault, slots_read
-from segue.bot.grammar import SYSTEM_PREFIX, ActionStep, CollectStep, FlowConfig, LinkStep, Slot, Step
+from segue.bot.flows.templates import FlowFault, evaluate, slots_read
+from segue.bot.grammar import SYSTEM_PREFIX, ActionStep, CollectStep, Flow, FlowConfig, LinkStep, SetStep, Slot, Step
 from segue.bot.steps import Route
 from segue.bot.understanding.flow_texts import MARK
 from segue.bot.understanding.flow_words import stems
@@ -64,6 +64,17 @@ def _plain(text: str) -> str:
 _KNOWN_BY_SHAPE = ("money", "date", "time", "email", "phone")
 
 
+def _is_sign_in(flow: Flow, config: FlowConfig) -> bool:
+    """True for a flow that needs no yes, and that runs only while a session slot is empty."""
+    reads = [config.slots.get(name, _FREE_TEXT) for name in slots_read(flow.guard or "")]
+    if flow.confirm or not reads or any(slot.scope != "session" for slot in reads):
+        return False
+    try:
+        return bool(evaluate(str(flow.guard), {}, {}))
+    except FlowFault:
+        return False
+
+
 class Graph:
     """One flow: its steps by id, with those of the flows that it calls, and its slots."""
 
@@ -75,14 +86,16 @@ class Graph:
         self.is_internal, self.confirms = flow.is_internal, flow.confirm
         self.is_named = bool(flow.name) or not flow.is_internal
         self.steps, self.first, self.called = route.steps, route.first, route.called
-        # The guard of each called flow that may be a sign-in, by what the ids of its steps begin with.
-        self.sign_ins = {
-            call.prefix: call.flow.guard for call in route.called.values() if call.flow.guard and not call.flow.confirm
-        }
+        # The guard of each called flow that is a sign-in, by what the ids of its steps begin with.
+        calls = {call.prefix: call.flow for call in route.called.values()}
+        self.sign_ins = {prefix: str(each.guard) for prefix, each in calls.items() if _is_sign_in(each, config)}
         self.slot_at = {step.id: step.slot_name for step in steps if isinstance(step, CollectStep)}
         self.collects = set(self.slot_at.values())
         self.listens = {step.id for step in steps if isinstance(step, ActionStep) and step.action == LISTEN}
         self.hands_over = any(isinstance(step, ActionStep) and step.action == HAND_OVER for step in steps)
+        self.empties = {
+            name for step in steps if isinstance(step, SetStep) for name, value in step.slots.items() if not value
+        }
         self.links = [step.flow for step in steps if isinstance(step, LinkStep)]
         self._flow, self._slots, self._language = flow, config.slots, language
 
@@ -130,6 +143,17 @@ class Graph:
 
     def is_yes_or_no(self, name: str) -> bool:
         return self.slot(name).type == "boolean"
+
+    def leads_back(self, task: TaskContext) -> bool:
+        """True if a yes to the task's question starts another round of a loop, as one to "Add another?" does."""
+        name, step = self.slot_at.get(task.step_id or ""), self.step(task.step_id)
+        after_yes = (each.then for each in step.branches if each.condition in (None, f"slots.{name}"))
+        order = list(self.steps)
+        target = next(after_yes, step.id)
+        return name is not None and target in order[: order.index(step.id)]
+
+    def is_in_sign_in(self, step_id: str | None) -> bool:
+        return (step_id or "").startswith(tuple(self.sign_ins))
 
     def is_shared(self, name: str) -> bool:
         return self.slot(name).scope == "session"

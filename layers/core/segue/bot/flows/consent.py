@@ -69,6 +69,7 @@ def stops_action(
         match command:
             case StartFlow(flow_id) if flow_id in catalog and flow_id != task.flow_id:
                 is_harmless = not catalog.hands_over(flow_id) and (catalog[flow_id].is_example(text) or is_aside(text))
+                is_harmless &= not any(flow.is_shared(name) and name in task.slots for name in catalog[flow_id].empties)
                 about_task = False
             case Quote() | OfferArticles():
                 is_harmless = is_aside(text)

@@ -153,7 +153,7 @@ def _take_step(
     """Returns the task, what the step says, and a stop unless the next step can follow at once."""
     match step := flow.step(task.step_id):
         case StartStep() | CallStep():
-            return _pass_sign_in(task, flow, step.id, names) if flow.sign_ins else task, [], None
+            return _pass_sign_in(task, flow, step.id, names), [], None
         case CollectStep():
             task, stop = _collect(step, task, flow, names)
             return task, [], stop
@@ -182,17 +182,17 @@ def _next_step_id(step: Step, slots: Json, names: Json) -> str | None:
 
 
 def _pass_sign_in(task: TaskContext, flow: Graph, step_id: str, names: Json) -> TaskContext:
-    """A called flow that has closed its own guard for the session will not run again, and was no part of the request.
+    """A sign-in that has succeeded, or was not needed, is no part of the request. Its steps and its answers go.
 
-    So its steps leave the trail when it ends. Its writing actions then do not stop a correction of earlier answers.
+    Nothing would check a new value for one of its slots, so the customer can give none.
     """
-    if f"{step_id}/" in flow.sign_ins:
-        return task.evolve(calls_began={**task.calls_began, f"{step_id}/": len(task.trail)})
-    if step_id in flow.sign_ins and step_id in task.calls_began:
-        shared = {name: value for name, value in task.slots.items() if flow.is_shared(name)}
-        if not evaluate(flow.sign_ins[step_id], shared, names):
-            return answers.shorten_trail(task, task.calls_began[step_id])
-    return task
+    if step_id not in flow.sign_ins or evaluate(flow.sign_ins[step_id], task.slots, names):
+        return task
+    others = {name for each, name in flow.slot_at.items() if not each.startswith(step_id)}
+    closed = sorted(name for name in flow.collects - others if not flow.is_shared(name))
+    first = next((at for at, each in enumerate(task.trail) if each.startswith(step_id)), len(task.trail))
+    task = answers.put(answers.shorten_trail(task, first), dict.fromkeys(closed))
+    return task.evolve(closed=tuple(dict.fromkeys([*task.closed, *closed])))
 
 
 def _collect(step: CollectStep, task: TaskContext, flow: Graph, names: Json) -> tuple[TaskContext, Stop | None]:
@@ -217,12 +217,13 @@ def _collect(step: CollectStep, task: TaskContext, flow: Graph, names: Json) -> 
 
 def _refuse_early_value(task: TaskContext, flow: Graph, names: Json) -> tuple[TaskContext, Invalid] | None:
     """Before a question, checks each value whose step is still to come, if all that its validation reads is known."""
-    for name in task.unchecked:
+    for name in (*task.unchecked, *task.given_early):
+        trial = answers.take_early_value(task, name) if name in task.given_early else task
         steps = [step for step in flow.steps.values() if isinstance(step, CollectStep) and step.slot_name == name]
         reads = slots_read(" ".join(step.validation.model_dump_json() for step in steps if step.validation))
-        is_known = all(answers.is_filled(task, each) for each in reads)
-        if steps and is_known and all(_refuses(step, task, names) for step in steps):
-            return answers.put(task, {name: None}), Invalid(_complaint(steps[0], task, names), flow.label(name))
+        is_known = all(answers.is_filled(trial, each) for each in reads)
+        if steps and is_known and name in trial.unchecked and all(_refuses(step, trial, names) for step in steps):
+            return answers.put(trial, {name: None}), Invalid(_complaint(steps[0], trial, names), flow.label(name))
     return None
 
 

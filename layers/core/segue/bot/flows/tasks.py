@@ -36,6 +36,7 @@ class TaskFailed(Exception):
     """The active task cannot go on. `reply` is how things stood at that moment."""
 
     def __init__(self, reply: Reply, cause: FlowFault | LookUpFailed) -> None:
+        super().__init__(str(cause))
         self.reply, self.cause = reply, cause
 
 
@@ -175,7 +176,9 @@ def go_on_after_action(runner: Runner, reply: Reply, result: ActionResult) -> Re
         )
     if result.unusable:
         return fail(runner, reply, FlowFault("the action's result cannot be used"), said_before=0)
-    task = answers.mark_write(answers.put(task.evolve(action=None), result.slots))
+    task = answers.put(task.evolve(action=None), result.slots)
+    # Sending or checking a code submits nothing, so earlier answers can still be corrected.
+    task = task if runner.catalog[task.flow_id].is_in_sign_in(task.step_id) else answers.mark_write(task)
     try:
         reply = run(runner, reply.with_task(task), step_done=True)
     except TaskFailed as failure:

@@ -25,6 +25,7 @@ _jinja = Environment(
 )
 _jinja.remove_global("debug")
 _NAMES = ("slots", "context", "customer", "now")
+_NAMED_LIKE_A_METHOD = re.compile(r"slots\W{1,2}(items|keys|values|copy|update|pop|clear)\b(?!\()")
 _ONE_EXPRESSION = re.compile(r"\s*\{\{-?((?:(?!\}\}).)*?)-?\}\}\s*", re.DOTALL)
 # `slots.x`, `slots['x']` or `slots.get('x')`
 _SLOT_READ = re.compile(r"slots\W+(?:get\W+)?(\w+)")
@@ -70,10 +71,17 @@ def slots_read(code: str) -> set[str]:
     return set(_SLOT_READ.findall(code))
 
 
+def _for_template(source: str, slots: Json) -> Json:
+    """An empty slot that is called `items` must not be taken for the dict's method of that name."""
+    return dict.fromkeys(_NAMED_LIKE_A_METHOD.findall(source)) | slots
+
+
 def _run(run: Callable[..., Any], source: str, slots: Json, names: Json) -> Any:
     try:
         # A template can call a dict's methods, so it gets a copy.
-        return run(source, **names | {"slots": dict(slots), "customer": dict(names.get("customer", {}))})
+        return run(
+            source, **names | {"slots": _for_template(source, slots), "customer": dict(names.get("customer", {}))}
+        )
     except Exception as error:
         # The error's own message may quote a value.
         kind = error.kind if isinstance(error, TemplateError) else type(error).__name__

@@ -50,8 +50,13 @@ def _run_flow(runner: Runner, reply: Reply, trigger: Trigger) -> Reply:
         logger.warning("Flow %s was triggered, but its `if` does not hold", trigger.name)
         return reply
     task = tasks.new_task(runner, reply, trigger.name)
-    task = answers.put(task, answers.fitted(runner.catalog[trigger.name], trigger.slots))
-    task = task.evolve(aside=True, agreed=True, triggered=True, from_trigger=tuple(trigger.slots))
+    flow = runner.catalog[trigger.name]
+    # Only the customer answers a question for a yes or no.
+    given = {
+        name: value for name, value in trigger.slots.items() if not (name in flow.collects and flow.is_yes_or_no(name))
+    }
+    task = answers.put(task, answers.fitted(flow, given))
+    task = task.evolve(aside=True, agreed=True, triggered=True, from_trigger=tuple(given))
     # A writing action that a handover has held up must not run just because this task ends.
     waiting = [consent.withdraw(each) if each.action == "due" else each for each in reply.dialogue.tasks]
     try:

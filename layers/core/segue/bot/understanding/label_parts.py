@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from segue.bot.commands import Value
-from segue.bot.grammar import Slot
+from segue.bot.grammar import Choice, Slot
 from segue.bot.understanding.features import stem
 from segue.bot.understanding.message_kinds import clauses
 from segue.bot.understanding.phrasebook import Utterance, has_cue
@@ -19,7 +19,7 @@ MAX_TEXT = 300
 
 def with_label_parts(whole: list[Mention], slot: Slot, text: str, flow_words: set[str]) -> list[Mention]:
     """Adds each other run of words that exactly one label has. The flow's own words do not tell which is meant."""
-    labels = [_stems(split_words(choice.label or "")) for choice in slot.choices]
+    labels = [_stems(split_words(_label(slot, choice))) for choice in slot.choices]
     found = []
     for start, end in _runs(text, set().union(*labels)) if len(text) <= MAX_TEXT else ():
         if any(each.start < end and start < each.end for each in whole):
@@ -45,6 +45,11 @@ def named_in_request(slot: Slot, text: str, flow_words: set[str]) -> list[Value 
     is_plain = len([each for each in clauses(text) if each.topic]) == 1
     is_plain &= not any(has_cue(cue, request.words) for cue in ("negation", "against", "rejection"))
     return [None] if has_cue("another", request.words) or (named and not is_plain) else [*named]
+
+
+def _label(slot: Slot, choice: Choice) -> str:
+    """A plain value of one word has no parts: 红色 is not 粉红色."""
+    return choice.shown if choice.label or slot.choices_from or " " in choice.shown else ""
 
 
 def _stems(words: list[str]) -> set[str]:

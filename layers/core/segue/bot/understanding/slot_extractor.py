@@ -110,7 +110,8 @@ class _Extraction:
         if self._is_labelled(name, place) or self._is_marked(name, place):
             return True
         slot = self.flow.slots[name]
-        if name != self.asking and self._is_set_phrase(place):
+        only_sounds_like_wait = slot.choices and Utterance(self.message.text[place.start : place.end]).kinds == {"wait"}
+        if name != self.asking and self._is_set_phrase(place) and not only_sounds_like_wait:
             return False  # The "yes" of "yes, correct" is not for an earlier slot that has it as a choice.
         if slot.scope == "session" and name != self.asking and len(place.mentions) > 1:
             return False  # An amount of four digits is not meant for the PIN.

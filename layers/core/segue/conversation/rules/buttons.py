@@ -9,13 +9,14 @@ Where the options went out as a numbered list, a number in the next message stan
 
 from segue.contracts.channel import OutgoingMessage
 from segue.contracts.events import UserMessage
-from segue.contracts.segments import Segment, is_question
+from segue.contracts.segments import Segment, is_question, of_kind
 from segue.conversation.change import Change
 
 
 def note_claimed(change: Change, message: OutgoingMessage) -> None:
-    if is_question(message.segment):
+    if is_question(message.segment) or of_kind("question", [message.segment]):
         forget(change)
+        change.control.question_at = change.now
     if message.segment.options:
         change.control.buttons = message.reference
 

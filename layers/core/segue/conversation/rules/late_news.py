@@ -11,8 +11,6 @@ from segue.conversation.stored_format import Commit
 
 # A message that is this old is no longer part of the conversation as it stands.
 OLD_MS = 3_600_000
-# How far the provider's clock and ours may differ. Providers give whole seconds.
-CLOCK_MARGIN_MS = 5000
 LATE_MESSAGE = "late_message"
 
 
@@ -35,8 +33,9 @@ def leave_to_people(change: Change, message: UserMessage, sent_at: int) -> None:
 
 
 def note_delay(change: Change, sent_at: int) -> None:
-    """A "yes" that the provider held back was written before what has been said since."""
-    if sent_at + CLOCK_MARGIN_MS < change.control.active_at and not change.control.turn:
+    """A "yes" that the provider held back may be older than the question, or than the customer's own "wait"."""
+    control = change.control
+    if windows.is_before(sent_at, max(control.question_at or 0, control.window.since if control.window else 0)):
         unseen.note_question_unseen(change)
         buttons.forget(change)
 

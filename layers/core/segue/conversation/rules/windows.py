@@ -8,17 +8,25 @@ from segue.conversation.stored_format import Window
 HOUR = 3_600_000
 
 
+def is_before(sent_at: int, moment: int) -> bool:
+    """True if a customer's message was certainly sent before this moment. Providers give only whole seconds."""
+    return sent_at + 1000 <= moment
+
+
 def note_customer_message(change: Change, sent_at: int) -> None:
     """The provider counts from when the customer sent it. A message that comes out of order renews nothing."""
     window = change.control.window
     if change.channel.window and not (window and sent_at < window.since):
-        change.control.window = Window(since=sent_at)
+        # What was sent while this message was on its way to Segue counts against it.
+        later = tuple(at for at in (window.sent_at if window else ()) if is_before(sent_at, at))
+        change.control.window = Window(since=sent_at, sent_at=later)
 
 
 def note_sent(change: Change) -> None:
     """Counts a message that the provider has accepted, or may have."""
-    if window := change.control.window:
-        change.control.window = window.evolve(sent=window.sent + 1)
+    rule, window = change.channel.window, change.control.window
+    if rule and rule.messages and window:
+        change.control.window = window.evolve(sent_at=(*window.sent_at, change.now))
 
 
 def why_closed(change: Change, channel: Channel, wanted: int) -> str | None:
