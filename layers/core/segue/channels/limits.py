@@ -1,5 +1,6 @@
 """A messenger's own limits, together with any lower ones in bot.yml."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from segue.contracts.settings import ChannelSettings
@@ -32,3 +33,15 @@ def in_characters(own: ChannelSettings, max_characters: int) -> ChannelSettings:
 def characters(text: str) -> int:
     """As UTF-16 counts them: most emoji are two."""
     return len(text.encode(_InCharacters.encoding)) // 2
+
+
+def cut(text: str, max_characters: int) -> str:
+    """The start of the text, without half of an emoji at its end."""
+    encoding = _InCharacters.encoding
+    return text.encode(encoding)[: 2 * max_characters].decode(encoding, errors="ignore")
+
+
+def fit_buttons(labels: list[str], most: int, longest: int, length: Callable[[str], int] = characters) -> bool:
+    """True if there are labels, each different and not blank, and all within the messenger's limits."""
+    all_fit = all(label.strip() and length(label) <= longest for label in labels)
+    return all_fit and 0 < len(set(labels)) == len(labels) <= most

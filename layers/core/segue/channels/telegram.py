@@ -4,7 +4,6 @@ Every address of the API holds the bot's token, and an error's description may q
 reason is always in our own words.
 """
 
-import hmac
 import mimetypes
 import re
 import time
@@ -16,11 +15,12 @@ from urllib.parse import quote
 from pydantic import Field
 from pydantic_core import from_json, to_json
 
-from segue.channels.limits import characters, in_characters
+from segue.channels.limits import characters, cut, fit_buttons, in_characters
+from segue.channels.verify import require_equal
 from segue.channels.webhook import TYPING_SECONDS
 from segue.contracts.base import Json, Model
 from segue.contracts.channel import SEND_SECONDS, OutgoingMessage, ReplyWindow
-from segue.contracts.errors import CallFailed, TooLarge, Unauthorized
+from segue.contracts.errors import CallFailed, TooLarge
 from segue.contracts.messenger import (
     Download,
     IncomingMessage,
@@ -33,7 +33,7 @@ from segue.contracts.messenger import (
 from segue.contracts.plain_text import can_be_numbered, plain_text
 from segue.contracts.segments import Segment
 from segue.contracts.settings import ChannelSettings
-from segue.http.provider_call import ProviderAnswer, call_provider
+from segue.http.provider_call import ProviderAnswer, call_api, call_provider
 
 MAX_TEXT, MAX_CAPTION, MAX_BUTTON_DATA_BYTES = 4096, 1024, 64
 # Telegram publishes no limit on a keyboard. It refuses a large one, and its apps cut a long label.
@@ -92,8 +92,7 @@ class Telegram:
 
     def receive(self, call: WebhookCall) -> Received:
         given = call.headers.get("x-telegram-bot-api-secret-token", "")
-        if not hmac.compare_digest(given.encode(errors="replace"), self.secrets.secret_token.encode()):
-            raise Unauthorized("X-Telegram-Bot-Api-Secret-Token: wrong or missing")
+        require_equal(given, self.secrets.secret_token, "X-Telegram-Bot-Api-Secret-Token: wrong or missing")
         # Telegram holds back a chat's later updates until this one is accepted, so one that cannot be read is dropped.
         with suppress(ValueError, OverflowError, LookupError, TypeError, AttributeError):
             update = from_json(call.body)
@@ -164,13 +163,10 @@ class Telegram:
         return f"{self.secrets.api_url.rstrip('/')}/{root}{self.secrets.token}/{path}"
 
     def _call(self, method: str, body: Json, seconds: float) -> Json:
-        try:
-            answer = call_provider("POST", self._url("bot", method), body, seconds=seconds)
-        except TooLarge:
-            raise CallFailed("Telegram: the answer is too large", retryable=True) from None
-        if not answer.json.get("ok"):
+        answer = call_api("Telegram", "POST", self._url("bot", method), body, seconds)
+        if not (result := answer.json).get("ok"):
             raise _failure(answer)
-        return answer.json
+        return result
 
 
 def _failure(answer: ProviderAnswer) -> CallFailed:
@@ -257,12 +253,7 @@ def _name(person: Json) -> str:
 
 def _has_buttons(segment: Segment) -> bool:
     """Buttons need a message to hang from, so a segment with only options is written out."""
-    labels = segment.options or []
-    return (
-        0 < len(set(labels)) == len(labels) <= MAX_BUTTONS
-        and all(label.strip() and characters(label) <= MAX_LABEL for label in labels)
-        and bool(plain_text(segment, with_options=False))
-    )
+    return fit_buttons(segment.options or [], MAX_BUTTONS, MAX_LABEL) and bool(plain_text(segment, with_options=False))
 
 
 def _keyboard(message: OutgoingMessage) -> Json:
@@ -276,6 +267,4 @@ def _keyboard(message: OutgoingMessage) -> Json:
 
 
 def _cut(text: str) -> str:
-    if characters(text) <= MAX_TEXT:
-        return text
-    return text.encode("utf-16-le")[: 2 * (MAX_TEXT - 1)].decode("utf-16-le", errors="ignore") + "…"
+    return text if characters(text) <= MAX_TEXT else cut(text, MAX_TEXT - 1) + "…"

@@ -154,10 +154,8 @@ class WeCom:
 
 
 def _fits_menu(segment: Segment) -> bool:
-    labels = segment.options or []
     return (
-        0 < len(labels) == len(set(labels)) <= MAX_MENU_ITEMS
-        and all(label.strip() and len(label.encode()) <= MAX_LABEL_BYTES for label in labels)
+        limits.fit_buttons(segment.options or [], MAX_MENU_ITEMS, MAX_LABEL_BYTES, lambda label: len(label.encode()))
         and len(plain_text(segment, with_options=False).encode()) <= MAX_MENU_TEXT_BYTES
     )
 

@@ -9,7 +9,7 @@ from urllib3 import encode_multipart_formdata
 
 from segue.contracts.base import Json
 from segue.contracts.errors import CallFailed, TooLarge
-from segue.http.provider_call import ProviderAnswer, call_provider
+from segue.http.provider_call import ProviderAnswer, call_api, call_provider
 
 SYSTEM_BUSY, UNTRUSTED_ADDRESS, STALE_CALLBACK_TOKEN, REPEATED_MESSAGE = -1, 60020, 95007, 95033
 STALE_ACCESS_TOKEN = (40001, 40014, 42001)
@@ -109,10 +109,7 @@ class WeComApi:
 def _request(
     method: str, url: str, deadline: float, body: Json | bytes = b"", headers: Json | None = None
 ) -> ProviderAnswer:
-    try:
-        return _checked(call_provider(method, url, body, seconds=_left(deadline), headers=headers))
-    except TooLarge:
-        raise CallFailed("WeCom's answer is too large", retryable=True) from None
+    return _checked(call_api("WeCom", method, url, body, _left(deadline), headers))
 
 
 def _checked(answer: ProviderAnswer) -> ProviderAnswer:

@@ -6,11 +6,11 @@ multiple of 32 bytes.
 
 import base64
 import hashlib
-import hmac
 from collections.abc import Mapping
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from segue.channels.verify import require_equal
 from segue.contracts.errors import Unauthorized
 
 
@@ -18,8 +18,9 @@ def verify(token: str, query: Mapping[str, str], encrypted: str) -> None:
     """Raises Unauthorized."""
     signed = "".join(sorted([token, query.get("timestamp", ""), query.get("nonce", ""), encrypted]))
     expected = hashlib.sha1(signed.encode(errors="replace")).hexdigest()
-    if not hmac.compare_digest(expected.encode(), query.get("msg_signature", "").encode(errors="replace")):
-        raise Unauthorized("msg_signature: it was not made with this stack's WeCom token")
+    require_equal(
+        query.get("msg_signature", ""), expected, "msg_signature: it was not made with this stack's WeCom token"
+    )
 
 
 def decrypt(aes_key: str, corp_id: str, encrypted: str) -> str:

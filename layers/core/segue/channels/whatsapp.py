@@ -15,11 +15,12 @@ from urllib.parse import urlencode
 
 from pydantic import Field
 
-from segue.channels.limits import characters, in_characters
+from segue.channels.limits import characters, cut, fit_buttons, in_characters
+from segue.channels.verify import require_equal
 from segue.channels.webhook import TYPING_SECONDS
 from segue.contracts.base import Json, Model
 from segue.contracts.channel import SEND_SECONDS, OutgoingMessage, ReplyWindow
-from segue.contracts.errors import CallFailed, TooLarge, Unauthorized
+from segue.contracts.errors import CallFailed
 from segue.contracts.messenger import (
     Download,
     IncomingMessage,
@@ -33,7 +34,7 @@ from segue.contracts.messenger import (
 from segue.contracts.plain_text import can_be_numbered, plain_text
 from segue.contracts.segments import Segment
 from segue.contracts.settings import ChannelSettings
-from segue.http.provider_call import ProviderAnswer, call_provider
+from segue.http.provider_call import ProviderAnswer, call_api, call_provider
 
 API_VERSION = "v26.0"
 MEDIA_HOST = "https://lookaside.fbsbx.com"
@@ -97,10 +98,11 @@ class WhatsApp:
 
     def receive(self, call: WebhookCall) -> Received:
         if call.method == "GET":
-            _require_equal(call.query.get("hub.verify_token", ""), self.secrets.verify_token, "hub.verify_token")
+            given = call.query.get("hub.verify_token", "")
+            require_equal(given, self.secrets.verify_token, "hub.verify_token is missing or wrong")
             return Received(answer=call.query.get("hub.challenge", ""))
         signature = "sha256=" + hmac.new(self.secrets.app_secret.encode(), call.body, "sha256").hexdigest()
-        _require_equal(call.headers.get("x-hub-signature-256", ""), signature, "X-Hub-Signature-256")
+        require_equal(call.headers.get("x-hub-signature-256", ""), signature, "X-Hub-Signature-256 is missing or wrong")
         try:
             body = json.loads(call.body)
         except (ValueError, RecursionError):
@@ -174,19 +176,11 @@ class WhatsApp:
 
     def _call(self, method: str, path: str, body: Json | bytes, seconds: float, token: str = "") -> ProviderAnswer:
         url = f"{self.secrets.api_url}/{API_VERSION}/{path}"
-        try:
-            return call_provider(method, url, body, seconds=seconds, headers=_bearer(token or self.secrets.token))
-        except TooLarge:
-            raise CallFailed("WhatsApp's answer is too large", retryable=True) from None
+        return call_api("WhatsApp", method, url, body, seconds, _bearer(token or self.secrets.token))
 
 
 def _bearer(token: str) -> dict[str, str]:
     return {"authorization": f"Bearer {token}"}
-
-
-def _require_equal(given: str, expected: str, name: str) -> None:
-    if not hmac.compare_digest(given.encode(errors="replace"), expected.encode()):
-        raise Unauthorized(f"{name} is missing or wrong")
 
 
 def _checked(answer: ProviderAnswer) -> ProviderAnswer:
@@ -213,12 +207,11 @@ def _reason(code: int) -> str:
 def _native_options(segment: Segment) -> str | None:
     """The form that can show the options, if any. It leaves room for the image's link, in case that is refused."""
     labels = segment.options or []
-    if not labels or len(set(labels)) < len(labels) or any(_MARKUP.search(each) or not each.strip() for each in labels):
+    if not labels or any(map(_MARKUP.search, labels)):
         return None
     if not 0 < characters(plain_text(segment, with_options=False)) <= MAX_SHORT_TEXT:
         return None
-    longest = max(map(characters, labels))
-    return next((form for form, (most, size) in OPTION_LIMITS.items() if len(labels) <= most and longest <= size), None)
+    return next((form for form, (most, longest) in OPTION_LIMITS.items() if fit_buttons(labels, most, longest)), None)
 
 
 def _native_image(segment: Segment) -> str | None:
@@ -236,8 +229,7 @@ def _render(segment: Segment, reference: str, image: str | None) -> tuple[str, J
     if not form:
         if image:
             return "image", {"link": image, **({"caption": text} if text else {})}
-        cut = text.encode("utf-16-le")[: 2 * MAX_TEXT].decode("utf-16-le", errors="ignore")
-        return "text", {"body": cut, "preview_url": bool(segment.image)}
+        return "text", {"body": cut(text, MAX_TEXT), "preview_url": bool(segment.image)}
     options = [{"id": f"{reference}:{n}", "title": label} for n, label in enumerate(segment.options or [])]
     action: Json = {"buttons": [{"type": "reply", "reply": option} for option in options]}
     if form == "list":

@@ -59,3 +59,13 @@ def call_provider(
     if len(answer.content) > max_bytes:
         raise TooLarge(f"the provider's answer is larger than {max_bytes} bytes")
     return answer
+
+
+def call_api(
+    provider: str, method: str, url: str, body: Json | bytes, seconds: float, headers: Mapping[str, str] | None = None
+) -> ProviderAnswer:
+    """For a call whose answer is no file. A huge answer then leaves it unknown whether the call took effect."""
+    try:
+        return call_provider(method, url, body, seconds=seconds, headers=headers)
+    except TooLarge:
+        raise CallFailed(f"{provider}'s answer is too large", retryable=True) from None
